@@ -47,6 +47,8 @@ pub async fn load(options: Options) -> SdkConfig {
 pub fn timeouts() -> TimeoutConfig {
     TimeoutConfig::builder()
         .connect_timeout(Duration::from_secs(3))
+        // Only some services' clients set one, and each value needs a pool of its own.
+        .disable_read_timeout()
         .operation_attempt_timeout(Duration::from_secs(8))
         .operation_timeout(Duration::from_secs(20))
         .build()

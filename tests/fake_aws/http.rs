@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 pub struct Request {
+    pub client: SocketAddr,
     pub path: String,
     headers: HashMap<String, String>,
     pub body: Vec<u8>,
@@ -21,7 +22,7 @@ impl Request {
     }
 
     /// `None` when the client has hung up.
-    fn read(reader: &mut impl BufRead) -> Option<Self> {
+    fn read(reader: &mut impl BufRead, client: SocketAddr) -> Option<Self> {
         let mut head = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
         let path = head.next()?.split(' ').nth(1)?.to_owned();
         let headers: HashMap<_, _> = head
@@ -33,7 +34,7 @@ impl Request {
         let length = headers.get("content-length").map_or(Some(0), |text| text.parse().ok())?;
         let mut body = vec![0; length];
         reader.read_exact(&mut body).ok()?;
-        Some(Self { path, headers, body })
+        Some(Self { client, path, headers, body })
     }
 }
 
@@ -93,7 +94,7 @@ fn converse(
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let mut reader = BufReader::new(stream);
-    while let Some(request) = Request::read(&mut reader) {
+    while let Some(request) = Request::read(&mut reader, stream.peer_addr()?) {
         if let Some(response) = handler(&request) {
             stream.write_all(response.to_wire().as_bytes())?;
         }
