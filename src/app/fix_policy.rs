@@ -61,7 +61,8 @@ async fn write(aws: &Aws, draft: &Draft, grant: &Grant, mode: Mode) -> Answer<()
     let session = aws
         .enter(location.ok_or_else(|| Gap::lasting("the principal is not in the stack's account"))?)
         .await?;
-    inline_policy::add(&session, &grant.principal, &grant.document, &draft.stack_names()).await
+    let stack_names = draft.stack_names_of(&grant.principal);
+    inline_policy::add(&session, &grant.principal, &grant.document, &stack_names).await
 }
 
 async fn confirm(aws: &Aws, draft: &Draft, grant: &mut Grant) -> Answer<()> {

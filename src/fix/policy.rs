@@ -17,6 +17,7 @@ pub struct Need {
     pub principal: Option<Arn>,
     pub denial: Denial,
     pub location: Location,
+    stack_name: String,
     /// What to ask the simulator, to learn whether it is met.
     pub question: Option<Question>,
     /// Why the simulator could not confirm that a grant meets it.
@@ -49,7 +50,6 @@ impl Need {
 #[derive(Default)]
 pub struct Draft {
     pub needs: Vec<Need>,
-    stack_names: Vec<String>,
     principal_tags: BTreeMap<Arn, Tags>,
     notes: BTreeSet<String>,
     is_partial: bool,
@@ -60,7 +60,6 @@ impl Draft {
     pub fn new(stacks: &[Diagnosed]) -> Self {
         let mut draft = Self::default();
         for stack in stacks {
-            draft.stack_names.push(stack.report.stack_name.clone());
             for gap in stack
                 .report
                 .unchecked
@@ -114,14 +113,17 @@ impl Draft {
                 principal,
                 denial: denial.clone(),
                 location,
+                stack_name: case.stack.id.stack_name().to_owned(),
                 question,
                 untested,
             });
         }
     }
 
-    pub fn stack_names(&self) -> Vec<&str> {
-        self.stack_names.iter().map(String::as_str).collect()
+    /// Another principal's stack may have a shorter name, and a grant widened to it would cover both.
+    pub fn stack_names_of(&self, principal: &Arn) -> Vec<&str> {
+        let names = self.needs_of(principal).map(|need| need.stack_name.as_str());
+        names.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     pub fn needs_of(&self, principal: &Arn) -> impl Iterator<Item = &Need> {
@@ -130,7 +132,7 @@ impl Draft {
 
     pub fn policies(&self) -> Vec<(Arn, Policy)> {
         let denials = self.needs.iter().filter_map(|need| Some((need.grantee()?, &need.denial)));
-        let policies = Policy::for_each_principal(denials, |_| self.stack_names());
+        let policies = Policy::for_each_principal(denials, |grantee| self.stack_names_of(grantee));
         policies.into_iter().map(|(grantee, policy)| (grantee.clone(), policy)).collect()
     }
 

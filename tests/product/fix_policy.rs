@@ -179,15 +179,31 @@ fn a_user_is_granted_within_a_users_smaller_limit() {
     }
 }
 
+/// Deploys a stack whose policy passes IAM's limit, and returns its role.
+fn oversized(aws: &FakeAws, name: &str) -> Principal {
+    let role = aws.add(weak_role("wide"));
+    let stack = Stack::named(name).tag("owner", "data").role(&role);
+    let add =
+        |stack: Stack, n| stack.with(&format!("Flow{n}{}", "x".repeat(40)), Type::StateMachine);
+    created(aws, (0..100).fold(stack, add));
+    role
+}
+
 #[test]
 fn a_policy_too_large_for_iam_names_the_stack_instead() {
-    let (aws, role) = (FakeAws::start(), weak_role("release"));
-    let stack = Stack::named("etl").tag("owner", "data").role(&aws.add(role.clone()));
-    let add =
-        |stack: Stack, n| stack.with(&format!("Flow{n}{}", "x".repeat(50)), Type::StateMachine);
-    created(&aws, (0..100).fold(stack, add));
+    let aws = FakeAws::start();
+    let role = oversized(&aws, "etl");
     Cli::new(&aws).printed(APPLY, 0);
     let widened = granting(TAG_FLOW, &FLOWS.replace("Flow-", ""));
+    assert_eq!(aws.inline_policies(&role)["tagwarden"], widened);
+}
+
+#[test]
+fn a_policy_is_not_widened_to_another_principals_stack() {
+    let (aws, _) = etl_run_by(weak_role("release"));
+    let role = oversized(&aws, "etl-eu");
+    Cli::new(&aws).printed("fix policy etl etl-eu --apply", 0);
+    let widened = granting(TAG_FLOW, &FLOWS.replace("Flow-", "eu-"));
     assert_eq!(aws.inline_policies(&role)["tagwarden"], widened);
 }
 
