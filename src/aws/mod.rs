@@ -8,6 +8,7 @@ mod members;
 mod profile;
 mod session;
 mod transport;
+mod warm_up;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -65,9 +66,7 @@ impl Aws {
 
     /// For a process that is sure to make calls, and has other things to do first.
     pub fn warm_up(&self) {
-        if !self.config.endpoint_url().is_some_and(|url| url.starts_with("http://")) {
-            transport::load_certificates_early();
-        }
+        warm_up::start(&self.config);
     }
 
     /// Saves asking STS, for a caller that already knows.

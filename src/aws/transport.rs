@@ -5,7 +5,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
-use std::thread;
 use std::time::Duration;
 
 use aws_smithy_http_client::proxy::ProxyConfig;
@@ -69,8 +68,7 @@ fn with_tls(builder: ConnectorBuilder) -> Connector {
     builder.tls_provider(Provider::Rustls(CryptoMode::AwsLc)).build()
 }
 
-/// The SDK parses the system's certificates once, for the first connector that needs them. This has
-/// that done on another core. If no thread can be had, the first request does it.
-pub fn load_certificates_early() {
-    thread::Builder::new().spawn(|| with_tls(Connector::builder())).ok();
+/// The SDK parses the system's certificates once, for the first connector that needs them.
+pub fn load_certificates() {
+    with_tls(Connector::builder());
 }
