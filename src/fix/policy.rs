@@ -17,7 +17,6 @@ pub struct Need {
     pub principal: Option<Arn>,
     pub denial: Denial,
     pub location: Location,
-    stack_name: String,
     /// What to ask the simulator, to learn whether it is met.
     pub question: Option<Question>,
     /// Why the simulator could not confirm that a grant meets it.
@@ -50,6 +49,7 @@ impl Need {
 #[derive(Default)]
 pub struct Draft {
     pub needs: Vec<Need>,
+    stack_names: BTreeMap<Arn, BTreeSet<String>>,
     principal_tags: BTreeMap<Arn, Tags>,
     notes: BTreeSet<String>,
     is_partial: bool,
@@ -60,6 +60,12 @@ impl Draft {
     pub fn new(stacks: &[Diagnosed]) -> Self {
         let mut draft = Self::default();
         for stack in stacks {
+            let deployer = stack.report.principal.iter().map(|principal| &principal.arn);
+            let blamed = stack.report.findings.iter().filter_map(|it| it.principal.as_ref());
+            for principal in deployer.chain(blamed) {
+                let names = draft.stack_names.entry(principal.clone()).or_default();
+                names.insert(stack.report.stack_name.clone());
+            }
             for gap in stack
                 .report
                 .unchecked
@@ -113,7 +119,6 @@ impl Draft {
                 principal,
                 denial: denial.clone(),
                 location,
-                stack_name: case.stack.id.stack_name().to_owned(),
                 question,
                 untested,
             });
@@ -122,8 +127,7 @@ impl Draft {
 
     /// Another principal's stack may have a shorter name, and a grant widened to it would cover both.
     pub fn stack_names_of(&self, principal: &Arn) -> Vec<&str> {
-        let names = self.needs_of(principal).map(|need| need.stack_name.as_str());
-        names.collect::<BTreeSet<_>>().into_iter().collect()
+        self.stack_names.get(principal).into_iter().flatten().map(String::as_str).collect()
     }
 
     pub fn needs_of(&self, principal: &Arn) -> impl Iterator<Item = &Need> {

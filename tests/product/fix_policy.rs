@@ -179,32 +179,51 @@ fn a_user_is_granted_within_a_users_smaller_limit() {
     }
 }
 
-/// Deploys a stack whose policy passes IAM's limit, and returns its role.
-fn oversized(aws: &FakeAws, name: &str) -> Principal {
-    let role = aws.add(weak_role("wide"));
-    let stack = Stack::named(name).tag("owner", "data").role(&role);
+/// Each flow takes about 110 characters of a policy, and a role may have 10,240.
+fn deploy_flows(aws: &FakeAws, name: &str, role: &Principal, flows: usize) {
+    let stack = Stack::named(name).tag("owner", "data").role(role);
     let add =
         |stack: Stack, n| stack.with(&format!("Flow{n}{}", "x".repeat(40)), Type::StateMachine);
-    created(aws, (0..100).fold(stack, add));
-    role
+    created(aws, (0..flows).fold(stack, add));
+}
+
+fn all_flows_of(stack: &str) -> String {
+    FLOWS.replace("etl-Flow", stack)
 }
 
 #[test]
 fn a_policy_too_large_for_iam_names_the_stack_instead() {
     let aws = FakeAws::start();
-    let role = oversized(&aws, "etl");
+    let role = aws.add(weak_role("release"));
+    deploy_flows(&aws, "etl", &role, 100);
     Cli::new(&aws).printed(APPLY, 0);
-    let widened = granting(TAG_FLOW, &FLOWS.replace("Flow-", ""));
-    assert_eq!(aws.inline_policies(&role)["tagwarden"], widened);
+    assert_eq!(aws.inline_policies(&role)["tagwarden"], granting(TAG_FLOW, &all_flows_of("etl")));
 }
 
 #[test]
 fn a_policy_is_not_widened_to_another_principals_stack() {
-    let (aws, _) = etl_run_by(weak_role("release"));
-    let role = oversized(&aws, "etl-eu");
-    Cli::new(&aws).printed("fix policy etl etl-eu --apply", 0);
-    let widened = granting(TAG_FLOW, &FLOWS.replace("Flow-", "eu-"));
-    assert_eq!(aws.inline_policies(&role)["tagwarden"], widened);
+    // Too large by itself, and too large only beside the role's other policy.
+    for (flows, taken) in [(100, 1), (20, 9000)] {
+        let (aws, _) = etl_run_by(weak_role("release"));
+        let other = granting("s3:GetObject", &format!("arn:aws:s3:::{}", "x".repeat(taken)));
+        let role = aws.add(weak_role("europe").inline_policy("other", &other));
+        deploy_flows(&aws, "etl-eu", &role, flows);
+        Cli::new(&aws).printed("fix policy etl etl-eu --apply", 0);
+        let widened = granting(TAG_FLOW, &all_flows_of("etl-eu"));
+        assert_eq!(aws.inline_policies(&role)["tagwarden"], widened);
+    }
+}
+
+#[test]
+fn earlier_grants_for_a_named_stack_are_widened_to_make_room() {
+    let aws = FakeAws::start();
+    let role = aws.add(weak_role("release"));
+    deploy_flows(&aws, "etl", &role, 80);
+    deploy_flows(&aws, "reports", &role, 30);
+    Cli::new(&aws).printed(APPLY, 0);
+    Cli::new(&aws).printed("fix policy etl reports --apply", 0);
+    let resources = &aws.inline_policies(&role)["tagwarden"]["Statement"][0]["Resource"];
+    assert_eq!(*resources, json!(["etl", "reports"].map(all_flows_of)));
 }
 
 #[test]
