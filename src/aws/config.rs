@@ -43,7 +43,7 @@ pub async fn load(options: Options) -> SdkConfig {
     loader.load().await
 }
 
-/// The SDK sets no limit of its own, so a stalled connection would hang for good.
+/// With the SDK's own limits, a stalled connection would hang for minutes, or for good.
 pub fn timeouts() -> TimeoutConfig {
     TimeoutConfig::builder()
         .connect_timeout(Duration::from_secs(3))
