@@ -97,7 +97,7 @@ pub(crate) async fn send_digest(
 
     sweeps.item.add(current);
     alerter.table.put(&mut sweeps).await?;
-    scan.waiting.clear(alerter).await?;
+    scan.waiting.finish(alerter).await?;
     let close = |stack_id| outbox::close_departed(alerter, stack_id, ended);
     stream::iter(&scan.departed).map(Ok).try_for_each_concurrent(WRITES_AT_ONCE, close).await?;
     Ok(Digest { alerts, unlisted: scan.unlisted })

@@ -40,11 +40,6 @@ pub(crate) async fn send_held(alerter: &Alerter, seconds_left: u32) -> RecordRes
         notice::held(&findings, &closed, &sweeps.account_names, &commands)
     })
     .await?;
-    waiting.clear(alerter).await?;
-    if waiting.is_full()
-        && let Some(ceiling) = &alerter.settings.ceiling
-    {
-        ceiling::queue_held(alerter, ceiling, 0).await?;
-    }
+    waiting.finish(alerter).await?;
     Ok(alerts)
 }

@@ -2,13 +2,13 @@
 
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::Alerter;
 use super::news::{self, Pending};
+use super::{Alerter, ceiling};
 use crate::model::{Arn, Suppressions, Time};
 use crate::store::{RecordResult, StackItem};
 
 /// The most findings in one digest, which bounds the memory and the time of an invocation. The
-/// rest stay for the next digest.
+/// rest follow at once in another.
 const MAX_FINDINGS: usize = 20_000;
 const WRITES_AT_ONCE: usize = 8;
 
@@ -32,13 +32,24 @@ impl Waiting {
         self.outboxes.push(Outbox { stack_id: item.stack_id.clone(), checked_at: item.checked_at });
     }
 
-    pub(crate) fn is_full(&self) -> bool {
+    fn is_full(&self) -> bool {
         self.pending.len() >= MAX_FINDINGS
     }
 
-    /// Empties the outboxes. A stack that was checked since the scan is skipped: that check may
-    /// have added to the outbox, and sends all of it.
-    pub(crate) async fn clear(&self, alerter: &Alerter) -> RecordResult<()> {
+    /// For when the digest has been sent. Queues another for the findings that did not fit.
+    pub(crate) async fn finish(&self, alerter: &Alerter) -> RecordResult<()> {
+        self.clear_outboxes(alerter).await?;
+        if self.is_full()
+            && let Some(ceiling) = &alerter.settings.ceiling
+        {
+            ceiling::queue_held(alerter, ceiling, 0).await?;
+        }
+        Ok(())
+    }
+
+    /// A stack that was checked since the scan is skipped: that check may have added to the
+    /// outbox, and sends all of it.
+    async fn clear_outboxes(&self, alerter: &Alerter) -> RecordResult<()> {
         let clear = async |outbox: &Outbox| {
             let mut stored = StackItem::load(&alerter.table, &outbox.stack_id).await?;
             if stored.item.checked_at != outbox.checked_at {

@@ -143,6 +143,24 @@ fn a_sweep_ends_in_one_digest_and_the_next_sends_only_what_is_new() {
 }
 
 #[test]
+fn causes_that_do_not_fit_in_the_digest_follow_at_once() {
+    const MOST_FINDINGS: usize = 20_000;
+    let aws = FakeAws::start();
+    let crowded = created(&aws, pipeline("a").role(&aws.add(weak_role("first-role"))));
+    created(&aws, pipeline("b").role(&aws.add(weak_role("second-role"))));
+    let function = Function::central(&aws, &[]);
+    function.deliver(&json!({"tagwarden": "sweep"}));
+    function.deliver(&aws.next_batch().unwrap()[0]);
+    Table(&aws).edit(&format!("STACK#{}", crowded.id()), |body| {
+        body["findings"] = vec![body["findings"][0].take(); MOST_FINDINGS].into();
+    });
+    function.drain(&aws);
+    let [digest, rest] = &alerts(&aws)[..] else { panic!("{} alerts", alerts(&aws).len()) };
+    assert_mentions(&digest.message, &["first-role"]);
+    assert_mentions(&rest.message, &["second-role"]);
+}
+
+#[test]
 fn a_clean_sweep_is_silent_and_leaves_excluded_stacks_alone() {
     let (aws, _) = aws_with(shop().with("Ledger", Type::Table));
     created(&aws, pipeline("sandbox-1").role(&aws.add(weak_role("dev"))));
