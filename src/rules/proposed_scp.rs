@@ -141,18 +141,16 @@ fn finding(access: &Access, change: Option<TagChange>) -> Finding {
             ..view.finding(Kind::PermissionMissing, subject)
         };
     };
-    let demands = advice::demands(resource, &change);
+    let demands = advice::demands_of_call(access, &change);
     let summary = format!("{start}: it allows that only {}.", TagDemand::describe_all(&demands));
-    let remedy = match other_arn.and_then(|other| other.tagged_when) {
-        _ if subject.is_none() => Remedy::TagTheStack { keys: change.keys() },
-        _ if !access.creates_without_tags() => Remedy::MeetTagDemands { demands },
-        Some(property) => Remedy::TurnOnProperty { property: property.to_owned() },
-        None => Remedy::ExemptUntaggedCreate,
+    let remedies = match subject {
+        Some(_) => advice::for_tag_condition(access, &change),
+        None => vec![Remedy::TagTheStack { keys: change.keys() }],
     };
     Finding {
         summary,
         tag_keys: change.keys(),
-        remedies: vec![remedy],
+        remedies,
         ..view.finding(Kind::TagCondition, subject)
     }
 }

@@ -149,22 +149,9 @@ fn finding(view: &StackView, create: &Create, by: DeniedBy, change: &TagChange) 
         Some(_) => (Basis::Happened, Severity::High, "The deployment failed on"),
         None => (Basis::Predicted, Severity::Medium, "The deployment will fail on"),
     };
-    let is_untagged = create.access.creates_without_tags();
-    let demands =
-        if is_untagged { change.demands(|_| false) } else { advice::demands(resource, change) };
-    let needs = TagDemand::describe_all(&demands);
+    let needs = TagDemand::describe_all(&advice::demands_of_call(&create.access, change));
     let on_what = other_arn.map_or(String::new(), |other| format!(" on its {}", other.what));
-    let mut remedies = Vec::new();
-    match other_arn.and_then(|other| other.tagged_when) {
-        _ if !is_untagged => remedies.push(Remedy::MeetTagDemands { demands }),
-        Some(property) => {
-            remedies.push(Remedy::TurnOnProperty { property: property.to_owned() });
-            if change.keys().iter().any(|key| resource.expected_value(key).is_none()) {
-                remedies.push(Remedy::MeetTagDemands { demands });
-            }
-        }
-        None => remedies.push(Remedy::ExemptUntaggedCreate),
-    }
+    let mut remedies = advice::for_tag_condition(&create.access, change);
     if by == DeniedBy::Scp {
         remedies.push(Remedy::ScpDenialIsPredicted);
     }

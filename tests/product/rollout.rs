@@ -81,6 +81,18 @@ fn a_proposed_scp_names_the_tag_that_would_save_each_stack() {
 }
 
 #[test]
+fn a_proposed_scp_asks_for_both_the_tag_and_its_way_to_an_instances_volumes() {
+    let instance = json!({"Resources": {"Host": {"Type": "AWS::EC2::Instance"}}});
+    let (aws, _) = aws_with(shop().with("Host", Type::Instance).written_as(&instance.to_string()));
+    let on_volumes = deny("ec2:RunInstances").on("arn:aws:ec2:*:*:volume/*");
+    let scp =
+        json!({"Statement": [on_volumes.when("aws:RequestTag/stage", Null, "true").to_json()]});
+    let report = Cli::new(&aws).file("scp.json", scp).report("preflight --all --scp scp.json");
+    let words = ["PropagateTagsToVolumeOnCreation", "stage"];
+    crate::demanded_tags::assert_advice(&report, "tag-condition Host", &words);
+}
+
+#[test]
 fn a_proposed_scp_breaks_the_creates_that_it_denies_once_it_is_attached() {
     let mut verdicts = std::collections::BTreeSet::new();
     for seed in 0..24 {

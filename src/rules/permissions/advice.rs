@@ -1,5 +1,6 @@
 //! The remedies that several rules give for denials.
 
+use super::access::Access;
 use crate::catalog::{self, Lookup};
 use crate::iam::manager;
 use crate::model::{DeniedBy, Finding, Remedy, TagChange, TagDemand, Tags};
@@ -45,6 +46,31 @@ pub(crate) fn for_predicted_denials(evidence: &Evidence, finding: &Finding) -> V
 
 pub(crate) fn demands(resource: &ResourceView, change: &TagChange) -> Vec<TagDemand> {
     change.demands(|key| resource.expected_value(key).is_some())
+}
+
+/// What a policy demands of this call. A create that sends no tags lacks even the declared ones.
+pub(crate) fn demands_of_call(access: &Access, change: &TagChange) -> Vec<TagDemand> {
+    if access.creates_without_tags() {
+        change.demands(|_| false)
+    } else {
+        demands(access.resource, change)
+    }
+}
+
+/// How to give a resource's call the tags with which a policy would allow it.
+pub(crate) fn for_tag_condition(access: &Access, change: &TagChange) -> Vec<Remedy> {
+    let meet_demands = Remedy::MeetTagDemands { demands: demands_of_call(access, change) };
+    if !access.creates_without_tags() {
+        return vec![meet_demands];
+    }
+    let Some(property) = access.other_arn.and_then(|other| other.tagged_when) else {
+        return vec![Remedy::ExemptUntaggedCreate];
+    };
+    let mut remedies = vec![Remedy::TurnOnProperty { property: property.to_owned() }];
+    if change.keys().iter().any(|key| access.resource.expected_value(key).is_none()) {
+        remedies.push(meet_demands);
+    }
+    remedies
 }
 
 /// Names the tags that a denial rests on, since changing them is the other way out.

@@ -14,6 +14,7 @@ pub enum Type {
     AppService,
     /// A change of its tags is reported to lose them.
     Endpoint,
+    Instance,
     /// Its own policy must allow tagging too.
     Key,
     /// Never receives the stack's tags.
@@ -65,6 +66,7 @@ impl Type {
             Self::AppFlow => ("AWS::AppFlow::Flow", "appflow", "flow/"),
             Self::AppService => ("AWS::AppRunner::Service", "apprunner", "service/"),
             Self::Endpoint => ("AWS::DMS::Endpoint", "dms", "endpoint:"),
+            Self::Instance => ("AWS::EC2::Instance", "ec2", "instance/"),
             Self::Key => ("AWS::KMS::Key", "kms", "key/"),
             Self::LaunchTemplate => ("AWS::EC2::LaunchTemplate", "ec2", "launch-template/"),
             Self::NestedStack => ("AWS::CloudFormation::Stack", "cloudformation", "stack/"),
