@@ -23,11 +23,9 @@ impl Baseline {
         };
         let fixed: BTreeSet<_> =
             self.entries.iter().filter(is_fixed).map(|it| &it.problem).collect();
-        let passing_gaps = report.stacks.iter().flat_map(|stack| {
-            stack.unchecked.iter().filter(|gap| entry::of_gap(&Place::of(stack), gap).is_none())
-        });
+        let passing_gaps: usize = report.stacks.iter().map(count_passing_gaps).sum();
         let mut comparison = BaselineComparison {
-            new: new.len() + passing_gaps.count(),
+            new: new.len() + passing_gaps,
             known: all.len() - new.len(),
             fixed: fixed.len(),
             ..BaselineComparison::default()
@@ -51,6 +49,7 @@ impl Baseline {
             }
             if new.len() < entries.len() {
                 name_what_is_new(&mut finding, &new);
+                point_at_what_is_new(&mut finding, &new);
             }
             stack.findings.push(finding);
         }
@@ -65,6 +64,12 @@ impl Baseline {
     }
 }
 
+/// The gaps that another run may close. No baseline holds them, so they are always new.
+fn count_passing_gaps(stack: &StackReport) -> usize {
+    let place = Place::of(stack);
+    stack.unchecked.iter().filter(|gap| entry::of_gap(&place, gap).is_none()).count()
+}
+
 /// A finding on many resources names only a few, which may all be old.
 fn name_what_is_new(finding: &mut Finding, new: &[&Entry]) {
     let name = |entry: &&Entry| {
@@ -72,6 +77,14 @@ fn name_what_is_new(finding: &mut Finding, new: &[&Entry]) {
         detail.chain(&entry.problem.resource).join(" on ")
     };
     finding.summary += &format!(" New: {}.", some_of(new.iter().map(name)));
+}
+
+/// A pull request shows an annotation beside the change only if it is on a line near that change.
+fn point_at_what_is_new(finding: &mut Finding, new: &[&Entry]) {
+    let Some(position) = &mut finding.position else { return };
+    let resources = new.iter().filter_map(|entry| entry.problem.resource.as_ref());
+    let first_line = resources.filter_map(|id| position.resource_lines.get(id)).min().copied();
+    position.line = first_line.or(position.line);
 }
 
 /// Whether this run would have reported the entry, if it were still true. Otherwise it is not fixed.

@@ -12,13 +12,13 @@ use super::{Exit, Failure, fix_policy, terminal};
 use crate::fix::Diagnosed;
 use crate::fix::policy::GrantScope;
 use crate::iam::principal_arn;
-use crate::model::{GivenRole, Report};
+use crate::model::{GivenRole, Report, some_of};
 use crate::output;
 use crate::preflight::sources::{self, Reach, Source};
 use crate::preflight::{Overrides, Preflight, RoleFiles};
 use crate::subject::Options;
-use crate::template::project::Project;
 use crate::template::project::values::{self, Holds, Values};
+use crate::template::project::{Project, discover};
 
 /// The options that describe a template's deployment.
 const FOR_TEMPLATES: [&str; 12] = [
@@ -143,6 +143,9 @@ pub(crate) async fn run(args: Args, aws: &AwsOptions) -> Result<Exit, Failure> {
         return forecast::run(args, aws).await;
     }
     let baseline = args.baseline.read()?;
+    if args.reach() != Reach::OneProject {
+        warn_of_unbuilt_projects(&args.paths);
+    }
     let sources = sources::read(&args.paths, args.reach(), args.config_env.as_deref())?;
     if args.stack.len() > 1 || (sources.len() > 1 && !args.stack.is_empty()) {
         return Err(
@@ -216,6 +219,18 @@ fn overrides(args: &Args, aws: &AwsOptions, sources: &[Source]) -> Result<Overri
         overrides.tags.get_or_insert_default().extend(args.tag.clone());
     }
     Ok(overrides)
+}
+
+/// A clean report must not seem to cover an app whose templates are yet to be generated.
+fn warn_of_unbuilt_projects(paths: &[PathBuf]) {
+    for folder in paths.iter().filter(|path| path.is_dir()) {
+        let unbuilt = discover::unbuilt_below(folder);
+        if !unbuilt.is_empty() {
+            let configs = some_of(unbuilt.iter().map(|config| config.display()));
+            let advice = "run `cdk synth` or `serverless package` first";
+            warn(folder, &format!("apps that are not built are not checked ({configs}); {advice}"));
+        }
+    }
 }
 
 fn warn_of_joined_tags(path: &Path, found: &Values) {

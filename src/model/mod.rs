@@ -76,7 +76,7 @@ pub(crate) use subject_id::{FileId, SubjectId};
 pub(crate) use suppression::{Selector, Suppression, Suppressions};
 pub(crate) use tag_change::{RequestTags, TagChange};
 pub(crate) use tags::{
-    DeclaredTags, ExpectedTags, PartialText, TagDelta, TagValue, Tags, is_reserved, loose_spelling,
-    yaml_boolean,
+    DeclaredTags, ExpectedTags, PartialTags, PartialText, TagDelta, TagValue, Tags, is_reserved,
+    loose_spelling, yaml_boolean,
 };
 pub(crate) use tally::{KeyCoverage, SweepTotals, Tally, Totals};

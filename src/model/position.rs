@@ -1,5 +1,7 @@
 //! Where a finding is in a user's file.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 /// A place in a user's file.
@@ -9,6 +11,9 @@ pub(crate) struct Position {
     pub line: Option<usize>,
     #[serde(skip)]
     pub excerpt: Option<Excerpt>,
+    /// For a finding on several resources: the line of each, by logical id.
+    #[serde(skip)]
+    pub resource_lines: BTreeMap<String, usize>,
 }
 
 /// The lines at fault. They may stand below their resource's, or in SAM's `Globals`.

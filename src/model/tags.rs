@@ -86,12 +86,25 @@ pub(crate) struct DeclaredTags {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct PartialText {
-    /// With an `x` for each part that is not known.
+    /// With `PLACEHOLDER` for each part that is not known.
     pub text: String,
     pub unknown_parts: usize,
     /// Those parts are such as the stack's name or the Region, which are valid in any tag.
     pub is_rest_valid: bool,
 }
+
+impl PartialText {
+    pub(crate) const PLACEHOLDER: &str = "x";
+
+    /// Stands for a value that is not known, but is valid in any tag.
+    pub(crate) fn any_valid_value() -> Self {
+        Self { text: Self::PLACEHOLDER.into(), unknown_parts: 1, is_rest_valid: true }
+    }
+}
+
+/// The tags that a nested stack gets from its parent, and whose values are known only in part.
+/// Their unknown parts are valid in any tag.
+pub(crate) type PartialTags = BTreeMap<String, PartialText>;
 
 /// The stack's tags overlaid with the resource's own, without reserved keys.
 #[derive(Clone, Debug, Default, PartialEq)]

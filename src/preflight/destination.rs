@@ -3,15 +3,14 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use itertools::Itertools;
-
 use super::error::PreflightError;
 use super::overrides::Overrides;
 use crate::aws::{Aws, Session};
 use crate::document::file::BadFile;
 use crate::gather::deployed::{self, DeployedStack};
 use crate::model::{
-    Answer, Arn, Call, Gap, GapKind, HiddenTags, Location, StackKey, StackRef, Tags,
+    Answer, Arn, Call, Gap, GapKind, HiddenTags, Location, PartialTags, PartialText, StackKey,
+    StackRef, Tags,
 };
 use crate::subject::{ResourceView, StackCall};
 use crate::template::project::Settings;
@@ -26,6 +25,7 @@ pub(crate) struct Destination {
     pub name_is_known: bool,
     pub scope: Scope,
     pub tags: Tags,
+    pub partial_tags: PartialTags,
     /// Why a nested stack may get more tags than these.
     pub tags_gap: Option<String>,
     pub requested_role: Option<Arn>,
@@ -69,6 +69,7 @@ impl Destination {
                 ..Scope::default()
             },
             tags: overrides.tags.clone().or(settings.tags.clone()).unwrap_or_default(),
+            partial_tags: PartialTags::new(),
             tags_gap: None,
             requested_role: None,
             stored_role: None,
@@ -169,6 +170,7 @@ impl Destination {
         self.scope = Scope {
             parameters: std::mem::take(&mut self.scope.parameters),
             unknown_parameters: std::mem::take(&mut self.scope.unknown_parameters),
+            partial_parameters: std::mem::take(&mut self.scope.partial_parameters),
             stored_parameters: stored,
             physical_ids: physical_ids.collect(),
             ..found.scope.clone()
@@ -184,28 +186,26 @@ impl Destination {
         nested: NestedStack,
         resource: &ResourceView<'_>,
     ) -> Answer<Self> {
-        let expected = &resource.expected;
-        let shown = expected.tags.iter().filter_map(|(key, value)| Some((key, value.shown()?)));
-        let tags: Tags = shown.map(|(key, value)| (key.clone(), value.to_owned())).collect();
-        let is_complete = expected.complete && tags.len() == expected.tags.len();
-        let parameters = nested.parameters.into_iter().map(|(name, value)| match value {
-            Some(value) => Ok((name, value)),
-            None => Err(name),
-        });
-        let (parameters, unknown_parameters) = parameters.partition_result();
+        let mut tags = Tags::new();
+        let mut partial_tags = PartialTags::new();
+        let mut is_complete = resource.expected.complete;
+        for (key, value) in &resource.expected.tags {
+            if let Some(value) = value.shown() {
+                tags.insert(key.clone(), value.to_owned());
+            } else if let Some(part) = self.valid_partial_value(resource, key) {
+                partial_tags.insert(key.clone(), part.clone());
+            } else {
+                is_complete = false;
+            }
+        }
         // A nested stack's name ends at random, and its resources' names start with it.
         let name = format!("{}-{}-*", self.stack.report_id().stack_name(), nested.logical_id);
         let mut child = Self {
             stack: StackRef { location: self.stack.location.clone(), key: StackKey::Name(name) },
             name_is_known: self.name_is_known,
-            scope: Scope {
-                account: self.scope.account.clone(),
-                region: self.scope.region.clone(),
-                parameters,
-                unknown_parameters,
-                ..Scope::default()
-            },
+            scope: nested.scope,
             tags,
+            partial_tags,
             tags_gap: if is_complete { None } else { Some(UNRESOLVED_PARENT_TAGS.to_owned()) },
             requested_role: self.requested_role.clone(),
             stored_role: self.stored_role.clone(),
@@ -221,6 +221,18 @@ impl Destination {
             child.update(deployed::stack(session, &StackKey::Name(id.to_owned())).await?);
         }
         Ok(child)
+    }
+
+    /// What is known of a nested stack's tag, if the rest of its value is valid in any tag.
+    fn valid_partial_value<'a>(
+        &'a self,
+        resource: &ResourceView<'a>,
+        key: &str,
+    ) -> Option<&'a PartialText> {
+        if !resource.declares(key) {
+            return self.partial_tags.get(key);
+        }
+        resource.declaration?.tags.partial_values.get(key).filter(|part| part.is_rest_valid)
     }
 }
 

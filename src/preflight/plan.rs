@@ -65,6 +65,7 @@ pub(crate) fn planned(
         stack_name: if destination.name_is_known { Some(name) } else { None },
         tags: destination.tags.clone(),
         hidden_tags: HiddenTags::default(),
+        partial_tags: destination.partial_tags.clone(),
         lacks_some_tags: destination.tags_gap.is_some(),
         contents: Contents { resources: Ok(kept), template: Ok(declarations) },
         unexpanded: Vec::new(),

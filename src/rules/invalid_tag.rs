@@ -152,10 +152,7 @@ fn of_resource(view: &StackView, resource: &ResourceView, declaration: &Declarat
     let own = &declaration.tags;
     let rules = rules(view, resource);
     let entries = own.entries.iter().filter_map(|(key, value)| {
-        let in_part = || {
-            let part = own.partial_values.get(key)?;
-            Fault::of(&rules, key, Some(&part.text))?.if_it_holds_for_any_value(part)
-        };
+        let in_part = || Fault::of_partial_value(&rules, key, own.partial_values.get(key)?);
         Fault::of(&rules, key, value.known()).or_else(in_part)
     });
     let partial_keys = own
@@ -167,7 +164,7 @@ fn of_resource(view: &StackView, resource: &ResourceView, declaration: &Declarat
     // The resource's own value overrides the stack's, but only under the very same key.
     let inherits = resource.type_info().is_none_or(|type_info| type_info.receives_stack_tags);
     let own_keys = own.entries.iter().map(|(key, _)| key);
-    let inherited = view.tags.keys().filter(|key| inherits && !own_keys.clone().contains(key));
+    let inherited = view.tag_keys().filter(|key| inherits && !own_keys.clone().contains(key));
     let mut seen = BTreeSet::new();
     for key in
         inherited.chain(own_keys.clone()).filter(|key| !seen.insert(resource.key_identity(key)))
@@ -201,10 +198,16 @@ fn of_stack(view: &StackView, result: &mut RuleResult) -> Vec<Fault> {
         } else if value.is_empty() && is_proposed {
             faults.push(Fault::EmptyOnStack(key.clone()));
         } else {
-            faults.extend(on_a_receiving_type(view, key, value, result));
+            let fault_under = |rules: &TagRules| Fault::of(rules, key, Some(value));
+            faults.extend(on_a_receiving_type(view, key, fault_under, result));
         }
     }
-    let count = view.tags.keys().filter(|key| !is_reserved(key)).count();
+    // The parent's own check has held these against the general rules.
+    for (key, part) in view.partial_tags() {
+        let fault_under = |rules: &TagRules| Fault::of_partial_value(rules, key, part);
+        faults.extend(on_a_receiving_type(view, key, fault_under, result));
+    }
+    let count = view.tag_keys().filter(|key| !is_reserved(key)).count();
     if count > general.max_count() {
         faults.push(Fault::TooMany { count, limit: general.max_count() });
     }
@@ -215,7 +218,7 @@ fn of_stack(view: &StackView, result: &mut RuleResult) -> Vec<Fault> {
 fn on_a_receiving_type(
     view: &StackView,
     key: &str,
-    value: &str,
+    fault_under: impl Fn(&TagRules) -> Option<Fault>,
     result: &mut RuleResult,
 ) -> Option<Fault> {
     for resource in &view.resources {
@@ -223,7 +226,7 @@ fn on_a_receiving_type(
             resource.current && resource.expected.tags.contains_key(key) && !resource.declares(key);
         if receives_it
             && let Some(type_info) = resource.type_info()
-            && let Some(fault) = Fault::of(&type_info.rules, key, Some(value))
+            && let Some(fault) = fault_under(&type_info.rules)
             && is_confirmed(view, resource, &fault, result)
         {
             return Some(Fault::OnType(resource.type_name.into(), Box::new(fault)));

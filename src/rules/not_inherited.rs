@@ -27,7 +27,7 @@ fn check(view: &StackView) -> RuleResult {
             result.note(NoteKind::NotInherited, Some(resource.logical_id), summary);
         }
     }
-    if view.tags.keys().all(|key| is_reserved(key)) {
+    if view.tag_keys().all(|key| is_reserved(key)) {
         return result;
     }
     for (logical_id, type_name) in types(view) {
@@ -60,7 +60,7 @@ fn types<'a>(view: &StackView<'a>) -> BTreeMap<&'a String, &'a String> {
 fn without_stack_tags(view: &StackView, resource: &ResourceView) -> Option<String> {
     let type_info = resource.type_info().filter(|type_info| !type_info.receives_stack_tags)?;
     let lacking =
-        view.tags.keys().filter(|key| !is_reserved(key) && !resource.declares(key)).join(", ");
+        view.tag_keys().filter(|key| !is_reserved(key) && !resource.declares(key)).join(", ");
     if lacking.is_empty() || !resource.expected.complete {
         return None;
     }

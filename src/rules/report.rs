@@ -24,8 +24,7 @@ pub(crate) fn build(
     let mut resources = None;
     if let Some(file) = file {
         for finding in &mut findings {
-            let resource = finding.logical_id.as_ref().or(finding.resources.first());
-            finding.position = Some(file.position(resource.map(String::as_str)));
+            finding.position = Some(file.position_of(finding));
         }
         for entry in &mut unchecked {
             entry.position = Some(file.position(entry.logical_id.as_deref()));

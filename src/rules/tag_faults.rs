@@ -54,6 +54,14 @@ impl Fault {
         rules.check_value(value?).err().map(|violation| Self::Value { key: key.into(), violation })
     }
 
+    pub(crate) fn of_partial_value(
+        rules: &TagRules,
+        key: &str,
+        part: &PartialText,
+    ) -> Option<Self> {
+        Self::of(rules, key, Some(&part.text))?.if_it_holds_for_any_value(part)
+    }
+
     /// This fault of a partly known text, unless it depends on how long the unknown parts are.
     pub(crate) fn if_it_holds_for_any_value(self, part: &PartialText) -> Option<Self> {
         let (Self::Key { violation, .. } | Self::Value { violation, .. }) = &self else {

@@ -81,7 +81,7 @@ fn removals(view: &StackView) -> Option<String> {
     let before = &view.before()?.stack.tags;
     let of_stack = before
         .keys()
-        .filter(|key| !is_reserved(key) && !view.tags.contains_key(*key))
+        .filter(|key| !is_reserved(key) && !view.tag_keys().contains(key))
         .collect_vec();
     let mut of_resources = view.resources.iter().filter_map(|resource| {
         let own = resource.removed.iter().filter(|key| !of_stack.contains(key)).join(", ");

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Before, Deployed, Deployer, Evidence, PlanSource, Planned, Set, Subject, Unexpanded};
-use crate::model::{Arn, Forecast};
+use crate::model::{Arn, Forecast, PartialTags};
 
 /// The subject that `forecast` makes of one that was read as it is.
 pub(crate) fn plan(subject: Subject, forecast: &Rc<Forecast>) -> Subject {
@@ -43,6 +43,7 @@ fn update(deployed: Deployed, forecast: &Rc<Forecast>) -> Planned {
         stack_name: Some(stack.name().to_owned()),
         tags,
         hidden_tags,
+        partial_tags: PartialTags::new(),
         lacks_some_tags: false,
         unexpanded,
         deployer: Deployer::of_stack(&stack, membership),

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::Contents;
 use crate::model::{
-    Answer, Arn, Declarations, FileId, Forecast, Gap, HiddenTags, Position, SetMembership, Stack,
-    Tags, Window,
+    Answer, Arn, Declarations, FileId, Finding, Forecast, Gap, HiddenTags, PartialTags, Position,
+    SetMembership, Stack, Tags, Window,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +18,7 @@ pub(crate) struct Planned {
     /// The stack tags that it would deploy with.
     pub tags: Tags,
     pub hidden_tags: HiddenTags,
+    pub partial_tags: PartialTags,
     /// Some of the tags that its parent gives it cannot be resolved.
     pub lacks_some_tags: bool,
     /// The deployed resources that it keeps, and the template that it would deploy.
@@ -111,6 +112,7 @@ impl Planned {
             stack_name: Some(stack.name().to_owned()),
             tags: stack.tags.clone(),
             hidden_tags: stack.hidden_tags.clone(),
+            partial_tags: PartialTags::new(),
             lacks_some_tags: false,
             contents,
             unexpanded: Vec::new(),
@@ -143,6 +145,18 @@ impl Planned {
 impl PlanFile {
     pub(crate) fn position(&self, logical_id: Option<&str>) -> Position {
         let line = logical_id.and_then(|id| self.lines.get(id)).copied();
-        Position { file: self.path.clone(), line, excerpt: None }
+        Position { file: self.path.clone(), line, excerpt: None, resource_lines: BTreeMap::new() }
+    }
+
+    /// A finding on several resources points at the first.
+    pub(crate) fn position_of(&self, finding: &Finding) -> Position {
+        let resource = finding.logical_id.as_ref().or(finding.resources.first());
+        let mut position = self.position(resource.map(String::as_str));
+        for logical_id in &finding.resources {
+            if let Some(&line) = self.lines.get(logical_id) {
+                position.resource_lines.insert(logical_id.clone(), line);
+            }
+        }
+        position
     }
 }

@@ -11,6 +11,9 @@ use crate::model::{
     Stack, Status, TagValue, Tags, is_reserved,
 };
 
+const PARTLY_KNOWN: &str =
+    "the parent stack gives it a value that is known only at deployment; pass --stack";
+
 /// Where one logical id occurs.
 #[derive(Default)]
 struct Mentions<'a> {
@@ -20,6 +23,28 @@ struct Mentions<'a> {
     listed: Option<&'a Resource>,
     faults: Vec<&'a FailureEvent>,
     denied_create: Option<&'a FailureEvent>,
+}
+
+/// The stack's tags whose values are not known.
+struct UnknownTags<'a> {
+    /// Each key, and why its value is not known.
+    values: Vec<(&'a str, &'static str)>,
+    has_more_keys: bool,
+}
+
+impl<'a> UnknownTags<'a> {
+    fn of(view: &StackView<'a>) -> Self {
+        let mut unknown = Self::hidden(view.hidden_tags);
+        unknown.values.extend(view.partial_tags().map(|(key, _)| (key.as_str(), PARTLY_KNOWN)));
+        unknown
+    }
+
+    fn hidden(hidden: &'a HiddenTags) -> Self {
+        Self {
+            values: hidden.keys.iter().map(|key| (key.as_str(), HiddenTags::WHY)).collect(),
+            has_more_keys: hidden.has_hidden_keys,
+        }
+    }
 }
 
 pub(crate) fn all<'a>(view: &StackView<'a>) -> Vec<ResourceView<'a>> {
@@ -76,18 +101,19 @@ fn join<'a>(
         return None;
     }
 
-    let expected_tags = |stack_tags, hidden, declaration| {
-        expected_tags(stack_tags, hidden, declaration, &lookup, inheritance)
+    let expected_tags = |stack_tags, unknown: &UnknownTags, declaration| {
+        expected_tags(stack_tags, unknown, declaration, &lookup, inheritance)
     };
-    let expected = expected_tags(view.tags, view.hidden_tags, declaration);
+    let unknown = &UnknownTags::of(view);
+    let expected = expected_tags(view.tags, unknown, declaration);
     let before = view.before().filter(|_| listed.is_some()).map(|before| {
         let Stack { tags, hidden_tags, .. } = &before.stack;
-        expected_tags(tags, hidden_tags, before.declarations.get(logical_id))
+        expected_tags(tags, &UnknownTags::hidden(hidden_tags), before.declarations.get(logical_id))
     });
     let attempted = match &view.evidence.answers.attempt {
         Some(Ok(attempt)) => {
             let declared = attempted_declaration.or(declaration);
-            Some(expected_tags(&attempt.stack_tags, view.hidden_tags, declared))
+            Some(expected_tags(&attempt.stack_tags, unknown, declared))
         }
         _ => None,
     };
@@ -173,7 +199,7 @@ fn removed_keys(before: &ExpectedTags, after: &ExpectedTags) -> Vec<String> {
 
 fn expected_tags(
     stack_tags: &Tags,
-    hidden: &HiddenTags,
+    unknown: &UnknownTags,
     declaration: Option<&Declaration>,
     lookup: &Lookup,
     inheritance: Inheritance,
@@ -184,8 +210,8 @@ fn expected_tags(
     let inherit = if complete { TagValue::Known } else { TagValue::Presumed };
     let mut inherited = Vec::new();
     if inherits {
-        for key in &hidden.keys {
-            inherited.push((key.clone(), TagValue::Unknown(HiddenTags::WHY.into())));
+        for &(key, why) in &unknown.values {
+            inherited.push((key.to_owned(), TagValue::Unknown(why.to_owned())));
         }
         for (key, value) in stack_tags {
             inherited.push((key.clone(), inherit(value.clone())));
@@ -200,5 +226,5 @@ fn expected_tags(
         .map(|entry| (key_identity(lookup, &entry.0), entry))
         .collect();
     let tags = overlaid.into_values().filter(|(key, _)| !is_reserved(key)).collect();
-    ExpectedTags { tags, complete: complete && !hidden.has_hidden_keys }
+    ExpectedTags { tags, complete: complete && !unknown.has_more_keys }
 }

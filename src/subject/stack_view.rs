@@ -8,7 +8,9 @@ use itertools::Itertools;
 
 use super::{Before, Contents, Evidence, PlanSource, ResourceView, Subject, principal, resources};
 use crate::iam::Policies;
-use crate::model::{Answer, Arn, FailureEvent, Finding, HiddenTags, Kind, Requirements, Tags};
+use crate::model::{
+    Answer, Arn, FailureEvent, Finding, HiddenTags, Kind, PartialText, Requirements, Tags,
+};
 
 /// How a user wants stacks to be judged.
 #[derive(Clone, Debug)]
@@ -108,6 +110,16 @@ impl<'a> StackView<'a> {
     /// The deployed stack and its template, where a plan is compared with them.
     pub(crate) fn before(&self) -> Option<&'a Before> {
         self.evidence.planned()?.before.as_ref()
+    }
+
+    /// The tags from the stack's parent whose values are known only in part.
+    pub(crate) fn partial_tags(&self) -> impl Iterator<Item = (&'a String, &'a PartialText)> {
+        self.evidence.planned().into_iter().flat_map(|planned| &planned.partial_tags)
+    }
+
+    /// The keys of `tags` and of `partial_tags`.
+    pub(crate) fn tag_keys(&self) -> impl Iterator<Item = &'a String> {
+        self.tags.keys().chain(self.partial_tags().map(|(key, _)| key))
     }
 
     /// Whether the stack would get tags from its parent that cannot be resolved.

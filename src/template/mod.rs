@@ -6,6 +6,7 @@ mod inner;
 mod launches;
 mod locate;
 mod loops;
+mod nested;
 pub(crate) mod project;
 mod reader;
 mod resolve;
@@ -17,7 +18,8 @@ mod tags;
 
 pub(crate) use edit::{Copy, TagEdits};
 pub(crate) use garbling::Origin;
-pub(crate) use reader::{NestedStack, PassedParameters, Resolution, Template};
+pub(crate) use nested::{NestedStack, PassedParameters};
+pub(crate) use reader::{Resolution, Template};
 pub(crate) use resolve::Scope;
 pub(crate) use role::{DeclaredPolicy, DeclaredRole, UNRESOLVED};
 pub(crate) use tags::live_tags;

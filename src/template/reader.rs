@@ -1,14 +1,15 @@
-//! A parsed template: its resources, their lines, and its nested stacks.
+//! A parsed template: its resources and their lines.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::garbling::Origin;
+use super::nested::{self, PassedParameters};
 use super::resolve::{Resolver, Scope};
 use super::resolved::Resolved;
 use super::{inner, launches, shape, tags};
 use crate::catalog::{self, Lookup};
 use crate::document::{BadTemplate, Node, Value};
-use crate::model::{Declaration, Declarations, Launched, Malformed, NESTED_STACK_TYPE, shortened};
+use crate::model::{Declaration, Declarations, Launched, Malformed, shortened};
 
 /// The longest logical id: four times CloudFormation's limit. SAM repeats a resource's id in the id
 /// of every resource that it generates.
@@ -18,7 +19,7 @@ const MAX_CONSTRUCT_PATH: usize = 256;
 #[derive(Clone)]
 pub(crate) struct Template {
     pub(super) root: Node,
-    origin: Origin,
+    pub(super) origin: Origin,
     /// SAM's resources that generate others without passing their own tags on.
     pub(super) without_propagation: BTreeSet<String>,
     /// What is wrong with the tags of SAM's resources, which their expansion no longer shows.
@@ -34,20 +35,6 @@ pub(crate) struct Resolution {
     pub wants_exports: bool,
     /// The `AllowedValues` of each parameter that was needed and has no value.
     pub open_choices: BTreeMap<String, Vec<String>>,
-}
-
-/// The parameters that a template gives a nested stack. A value is absent when it cannot be resolved.
-pub(crate) type PassedParameters = BTreeMap<String, Option<String>>;
-
-pub(crate) struct NestedStack {
-    pub logical_id: String,
-    pub url: Option<String>,
-    /// The URL's expression as text, in which CDK leaves the asset's hash.
-    pub url_source: String,
-    /// The end of the URL, which is mostly known although its bucket is not.
-    pub url_file_name: Option<String>,
-    pub asset_path: Option<String>,
-    pub parameters: PassedParameters,
 }
 
 impl Template {
@@ -119,8 +106,8 @@ impl Template {
                 declaration.may_be_rewritten |= has_macro;
                 declarations.insert(logical_id.clone(), declaration);
             }
-            if is_nested_stack(resource)
-                && let Some(parameters) = passed_parameters(resource, &resolver)
+            if nested::is_stack(resource)
+                && let Some(parameters) = nested::passed_parameters(resource, &resolver)
             {
                 passed.insert(logical_id.clone(), parameters);
             }
@@ -155,52 +142,6 @@ impl Template {
     /// The entries whose resources are not known from what is written here, and why.
     pub(crate) fn unknown_parts(&self) -> impl Iterator<Item = (&str, &'static str)> {
         self.resources().filter_map(|(id, node)| Some((id.as_str(), why_unknown(id, node)?)))
-    }
-
-    pub(crate) fn nested_stacks(&self, scope: &Scope) -> Vec<NestedStack> {
-        let resolver = Resolver::new(&self.root, scope).with_origin(self.origin);
-
-        let mut stacks = Vec::new();
-        for (logical_id, resource) in self.resources().filter(|(_, node)| is_nested_stack(node)) {
-            let url = resource.get("Properties").and_then(|all| all.get("TemplateURL"));
-            let parameters = passed_parameters(resource, &resolver).unwrap_or_default();
-            let asset_path = resource.get("Metadata").and_then(|all| all.text_of("aws:asset:path"));
-            stacks.push(NestedStack {
-                logical_id: logical_id.clone(),
-                url: url.and_then(|url| resolver.value(url).into_text().ok()),
-                url_source: url.map(|url| url.to_json().to_string()).unwrap_or_default(),
-                url_file_name: url.and_then(|url| file_name(url, &resolver)),
-                asset_path: asset_path.map(str::to_owned),
-                parameters,
-            });
-        }
-        stacks
-    }
-}
-
-fn file_name(url: &Node, resolver: &Resolver) -> Option<String> {
-    let (text, is_whole) = match resolver.value(url) {
-        Resolved::Text(text) => (text, true),
-        Resolved::Partial(_, part) => (part.text, false),
-        _ => return None,
-    };
-    let name = text.split('?').next()?.rsplit('/').next()?;
-    // An unknown part has a placeholder in the text, so the name must be written out in the template.
-    let is_known = is_whole || url.to_json().to_string().contains(name);
-    if is_known && name.contains('.') { Some(name.to_owned()) } else { None }
-}
-
-fn is_nested_stack(resource: &Node) -> bool {
-    resource.text_of("Type") == Some(NESTED_STACK_TYPE)
-}
-
-fn passed_parameters(nested_stack: &Node, resolver: &Resolver) -> Option<PassedParameters> {
-    match resolver.at(nested_stack, "Properties/Parameters") {
-        Resolved::Absent => Some(PassedParameters::new()),
-        Resolved::Map(given) => {
-            Some(given.into_iter().map(|(name, value)| (name, value.into_text().ok())).collect())
-        }
-        _ => None,
     }
 }
 

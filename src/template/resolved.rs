@@ -106,7 +106,7 @@ impl Joined {
     }
 
     fn push_unknown(&mut self, why: &str) {
-        let placeholder = PartialText { text: "x".into(), unknown_parts: 1, is_rest_valid: false };
+        let placeholder = PartialText { is_rest_valid: false, ..PartialText::any_valid_value() };
         self.push_partial(why, &placeholder);
     }
 

@@ -97,3 +97,14 @@ fn a_fault_that_is_known_in_one_environment_is_new_in_another() {
         &["1 new, 1 known"],
     );
 }
+
+#[test]
+fn a_finding_on_old_and_new_resources_points_at_a_new_one() {
+    let old = "Resources:\n  Archive:\n    Type: AWS::SQS::Queue\n";
+    let aws = FakeAws::start();
+    let cli = Cli::new(&aws).file("t.yaml", old);
+    cli.printed(&format!("preflight . --require-tag team {WRITE}"), 0);
+    let cli = cli.file("t.yaml", format!("{old}  Jobs:\n    Type: AWS::SQS::Queue\n"));
+    let compare = format!("preflight . --require-tag team {COMPARE} --format github");
+    assert_mentions(&cli.printed(&compare, 1), &["::error file=t.yaml,line=4,"]);
+}

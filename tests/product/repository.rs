@@ -189,3 +189,110 @@ fn a_project_whose_template_a_url_seems_to_name_keeps_its_own_check() {
         .file("other/samconfig.toml", "[default.deploy.parameters]\ntags = 'aws:team=web'")
         .printed("preflight .", 1);
 }
+
+#[test]
+fn of_two_templates_with_one_name_the_urls_folders_pick_the_nested_one() {
+    let aws = FakeAws::start();
+    let cli = Cli::new(&aws)
+        .file("app/child.json", queue_with(json!([])))
+        .file("x/child.json", queue_with(json!([])))
+        .file("network/child.json", reserved());
+    let below = |folder: &str| {
+        nesting(json!({"Fn::Sub": format!("https://example.com/v1/{folder}/child.json")}))
+    };
+    let cli = cli.file("root.json", below("network"));
+    assert_eq!(
+        verdicts(&cli.report("preflight root.json")),
+        ["root.json clean", "network/child.json findings"]
+    );
+    let printed = cli.file("root.json", below("${Bucket}")).printed("preflight root.json", 3);
+    assert_mentions(&printed, &["several are called"]);
+}
+
+#[test]
+fn a_value_that_is_valid_whatever_it_becomes_is_not_unchecked() {
+    let aws = FakeAws::start();
+    let report_on = |value: Value| {
+        let mut template = queue_with(json!([{"Key": "where", "Value": value}]));
+        template["Parameters"] = json!({
+            "Vpc": {"Type": "AWS::EC2::VPC::Id"},
+            "Count": {"Type": "Number"},
+            "KeyPair": {"Type": "AWS::EC2::KeyPair::KeyName"},
+            "Vpcs": {"Type": "List<AWS::EC2::VPC::Id>"},
+        });
+        template["Resources"]["Files"] = json!({"Type": "AWS::S3::Bucket"});
+        template["Resources"]["Worker"] = json!({"Type": "AWS::IAM::Role"});
+        for (id, name) in [("Log", "/aws/${Files}"), ("OddLog", "${Files}#1"), ("Loop", "${Loop}")]
+        {
+            let properties = json!({"LogGroupName": {"Fn::Sub": name}});
+            template["Resources"][id] =
+                json!({"Type": "AWS::Logs::LogGroup", "Properties": properties});
+        }
+        Cli::new(&aws).file("t.json", template).report("preflight t.json")
+    };
+    report_on(json!({"Fn::Sub": "${Vpc}-${Count}-${Files}-${Log}"})).assert_clean();
+    report_on(json!({"Ref": "OddLog"})).assert_findings(&["invalid-tag Jobs"]);
+    report_on(json!({"Ref": "Loop"})).assert_incomplete("tags Jobs");
+    report_on(json!({"Fn::Select": [0, {"Fn::GetAZs": ""}]})).assert_clean();
+    report_on(json!({"Fn::Sub": format!("${{Vpc}}{}", "a".repeat(257))}))
+        .assert_findings(&["invalid-tag Jobs"]);
+    // Each of these can hold a comma.
+    for name in ["KeyPair", "Vpcs", "Worker"] {
+        report_on(json!({"Ref": name})).assert_incomplete("tags Jobs");
+    }
+}
+
+#[test]
+fn what_is_known_of_a_parents_parameter_or_tag_reaches_its_nested_template() {
+    let aws = FakeAws::start();
+    let mut child = json!({
+        "Parameters": {"Name": {"Type": "String", "Default": "unused"}},
+        "Resources": {"Worker": {"Type": "AWS::IAM::Role"}},
+    });
+    child["Resources"]["Worker"]["Properties"] =
+        json!({"Tags": [{"Key": "name", "Value": {"Ref": "Name"}}]});
+    let report_on = |parameter: &str, tag: &str| {
+        let mut root = nesting(json!("child.json"));
+        let properties = &mut root["Resources"]["Child"]["Properties"];
+        properties["Parameters"] = json!({"Name": {"Fn::Sub": parameter}});
+        properties["Tags"] = json!([{"Key": "team", "Value": {"Fn::Sub": tag}}]);
+        let cli = Cli::new(&aws).file("root.json", root).file("child.json", &child);
+        verdicts(&cli.report("preflight ."))
+    };
+    let (valid, open) = ("${AWS::StackName}-a", "${Bucket}-a");
+    let with_comma = "${AWS::StackName},a";
+    assert_eq!(report_on(valid, valid), ["root.json clean", "child.json clean"]);
+    assert_eq!(report_on(open, valid), ["root.json clean", "child.json incomplete"]);
+    assert_eq!(report_on(valid, open), ["root.json incomplete", "child.json incomplete"]);
+    assert_eq!(report_on(with_comma, valid)[1], "child.json findings");
+    assert_eq!(report_on(valid, with_comma)[1], "child.json findings");
+}
+
+#[test]
+fn an_app_that_is_not_built_yet_is_named() {
+    let aws = FakeAws::start();
+    let stack =
+        json!({"type": "aws:cloudformation:stack", "properties": {"templateFile": "a.json"}});
+    let run = Cli::new(&aws)
+        .file("built/cdk.json", "{}")
+        .file("built/cdk.out/manifest.json", json!({"artifacts": {"App": stack}}))
+        .file("built/cdk.out/a.json", queue_with(json!([])))
+        .file("new/cdk.json", "{}")
+        .file("sam/serverless.yml", queue_with(json!([])))
+        .file("service/serverless.yml", "service: shop")
+        .run("preflight .");
+    assert_eq!(run.stderr.lines().count(), 1);
+    assert_mentions(&run.stderr, &["(new/cdk.json, service/serverless.yml)", "cdk synth"]);
+}
+
+#[test]
+fn a_published_application_names_no_option_that_would_not_help() {
+    let location = json!({"ApplicationId": "arn:aws:serverlessrepo:us-east-1:111122223333:applications/a", "SemanticVersion": "1.0.0"});
+    let template = json!({
+        "Transform": "AWS::Serverless-2016-10-31",
+        "Resources": {"App": {"Type": "AWS::Serverless::Application", "Properties": {"Location": location}}},
+    });
+    let aws = FakeAws::start();
+    let printed = Cli::new(&aws).file("t.json", template).printed("preflight t.json", 3);
+    assert_mentions(&printed, &["no option gives it"]);
+}

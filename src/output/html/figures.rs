@@ -19,11 +19,12 @@ struct BarPart {
 }
 
 pub(crate) fn coverage(report: &Report) -> Markup {
+    let by_owner = &report.by_owner();
     html! {
         @for row in &report.totals.keys {
-            (panel(&format!("Required tag {}", row.key), report, |totals| required_key_parts(&row.key, totals)))
+            (panel(&format!("Required tag {}", row.key), report, by_owner, |totals| required_key_parts(&row.key, totals)))
         }
-        (panel("Tagged as declared", report, as_declared_parts))
+        (panel("Tagged as declared", report, by_owner, as_declared_parts))
     }
 }
 
@@ -62,6 +63,7 @@ fn total_count(parts: &[BarPart]) -> usize {
 fn panel(
     title: &str,
     report: &Report,
+    by_owner: &[(Option<&str>, Totals)],
     parts_of: impl Fn(&Totals) -> Option<Vec<BarPart>>,
 ) -> Markup {
     let Some(all) = parts_of(&report.totals) else { return html! {} };
@@ -72,9 +74,9 @@ fn panel(
         accounts.extend(parts_of(totals).map(|parts| (label, parts)));
     }
     let mut owners = Vec::new();
-    for (owner, totals) in report.by_owner() {
+    for (owner, totals) in by_owner {
         let label = html! { b { (printable(owner.unwrap_or(owners::NO_OWNER))) } };
-        owners.extend(parts_of(&totals).map(|parts| (label, parts)));
+        owners.extend(parts_of(totals).map(|parts| (label, parts)));
     }
     html! {
         section.panel {

@@ -171,10 +171,15 @@ impl TemplateFile {
         index: &TemplateIndex,
     ) -> Result<PathBuf, String> {
         const NOT_LOCAL: &str = "its template is not a local file";
-        let Some(name) = &stack.url_file_name else {
+        if stack.url_source.is_empty() {
+            return Err(format!(
+                "{NOT_LOCAL}; no option gives it, so accept this with --write-baseline"
+            ));
+        }
+        let Some(name) = stack.url_end.first() else {
             return Err(format!("{NOT_LOCAL}, and its URL is not known; pass --parameter"));
         };
-        match index.named(name, &self.path)[..] {
+        match index.best_matches(&stack.url_end, &self.path)[..] {
             [only] => Ok(only.clone()),
             [] => Err(format!("{NOT_LOCAL}; give a folder that holds {name} as the PATH")),
             _ => Err(format!(

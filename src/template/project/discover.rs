@@ -10,6 +10,7 @@ use super::{cdk, serverless};
 use crate::document::{Node, file, patterns};
 
 const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "template", "cfn"];
+const APP_CONFIGS: [&str; 4] = ["cdk.json", "serverless.yml", "serverless.yaml", "serverless.ts"];
 /// These hold other people's templates, or copies of the project's own.
 const NEVER_ENTERED: [&str; 6] =
     [".git", "node_modules", "site-packages", ".aws-sam", ".terraform", ".terragrunt-cache"];
@@ -40,13 +41,30 @@ pub(crate) fn projects_below(folder: &Path) -> Vec<PathBuf> {
     found.into_iter().map(without_leading_dot).sorted().collect()
 }
 
+/// The config files of the CDK apps and Serverless services below `folder` that have no templates yet.
+pub(crate) fn unbuilt_below(folder: &Path) -> Vec<PathBuf> {
+    let mut unbuilt = Vec::new();
+    for entry in walk(folder).flatten() {
+        let path = entry.into_path();
+        // Some of SAM's templates are called serverless.yml too.
+        if APP_CONFIGS.iter().any(|name| path.ends_with(name))
+            && !is_template(&path)
+            && !path.parent().is_some_and(has_output)
+        {
+            unbuilt.push(without_leading_dot(path));
+        }
+    }
+    unbuilt.sort();
+    unbuilt
+}
+
 /// Whether a file, such as one of those that a commit changes, is one that `preflight` reads.
 pub(crate) fn is_project_file(path: &Path) -> bool {
     let is_terraform = || file::read(path).is_ok_and(|text| TERRAFORM_SIGN.is_match(&text));
     is_template(path) || cdk::is_manifest(path) || serverless::is_package(path) || is_terraform()
 }
 
-/// Finds a nested template by its file name. The folder is listed when that is first needed.
+/// Finds a nested template by the end of its URL. The folder is listed when that is first needed.
 pub(crate) struct TemplateIndex {
     folder: PathBuf,
     files: OnceCell<Vec<PathBuf>>,
@@ -60,15 +78,24 @@ impl TemplateIndex {
         Self { folder: folder.unwrap_or(Path::new(".")).to_owned(), files: OnceCell::new() }
     }
 
-    /// The templates called `file_name`, other than `parent` itself.
-    pub(super) fn named(&self, file_name: &str, parent: &Path) -> Vec<&PathBuf> {
+    /// The templates, other than `parent`, whose paths end in the most segments of a URL.
+    /// `url_end` starts with the file's name.
+    pub(super) fn best_matches(&self, url_end: &[String], parent: &Path) -> Vec<&PathBuf> {
+        let Some(file_name) = url_end.first() else { return Vec::new() };
         let files = self.files.get_or_init(|| {
             walk(&self.folder).flatten().map(|it| without_leading_dot(it.into_path())).collect()
         });
         let parent = file::portable_path(parent);
         let named = files.iter().filter(|path| path.ends_with(file_name));
-        named.filter(|path| file::portable_path(path) != parent && is_template(path)).collect()
+        named
+            .filter(|path| file::portable_path(path) != parent && is_template(path))
+            .max_set_by_key(|path| shared_segments(path, url_end))
     }
+}
+
+fn shared_segments(path: &Path, url_end: &[String]) -> usize {
+    let pairs = path.iter().rev().zip(url_end);
+    pairs.take_while(|(of_path, of_url)| *of_path == of_url.as_str()).count()
 }
 
 /// Honours the project's `.gitignore` files and not a user's own, so that every machine finds the same.
@@ -95,6 +122,10 @@ fn is_entered(entry: &DirEntry) -> bool {
 
 fn is_never_entered(folder: &Path) -> bool {
     NEVER_ENTERED.iter().any(|name| folder.ends_with(name))
+}
+
+fn has_output(app: &Path) -> bool {
+    walk(app).flatten().any(|entry| entry.path().is_dir() && !outputs_in(entry.path()).is_empty())
 }
 
 /// The assemblies and packages directly in `folder`. They count although Git mostly ignores them.

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod references;
+mod valid_in_tags;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +13,7 @@ use super::garbling::{self, Origin};
 use super::resolved::{Joined, Resolved, Why, literal};
 use crate::document::limits::{MAX_DEPTH, OutputLimit, TooLarge};
 use crate::document::{Node, Value};
-use crate::model::Arn;
+use crate::model::{Arn, PartialText};
 
 /// How `DescribeStacks` shows a `NoEcho` value.
 const MASKED: &str = "****";
@@ -27,6 +28,8 @@ pub(crate) struct Scope {
     pub parameters: BTreeMap<String, String>,
     /// The parameters that are given a value that is not known, so their defaults do not apply.
     pub unknown_parameters: BTreeSet<String>,
+    /// What is known of those among them that a parent template builds from several parts.
+    pub partial_parameters: BTreeMap<String, PartialText>,
     /// What the SSM-typed parameters were resolved to.
     pub stored_parameters: BTreeMap<String, String>,
     pub physical_ids: BTreeMap<String, String>,
@@ -164,6 +167,10 @@ impl<'a> Resolver<'a> {
                 let separator = self.text(separator)?;
                 self.list(self.text(text)?.split(&separator))
             }
+            ("Fn::Select", [_, items]) if items.get("Fn::GetAZs").is_some() => {
+                let why = "its Availability Zone is known only at deployment";
+                Ok(Resolved::Partial(why.into(), PartialText::any_valid_value()))
+            }
             ("Fn::Select", [index, items]) => {
                 let index = self.text(index)?.parse().map_err(|_| "Fn::Select has no index")?;
                 let item = self.value(items).into_list()?.into_iter().nth(index);
@@ -252,6 +259,10 @@ impl<'a> Resolver<'a> {
             match (name.strip_prefix('!'), variables.get(name.trim())) {
                 (Some(escaped), _) => joined.push_str(&format!("${{{escaped}}}")),
                 (None, Some(value)) => joined.push(value),
+                (None, None) if name.contains('.') => {
+                    let why = format!("the attribute {name} is known only at deployment");
+                    joined.push(&Resolved::Unknown(why));
+                }
                 (None, None) => {
                     joined.push(&self.reference(name.trim()).unwrap_or_else(Resolved::Unknown));
                 }

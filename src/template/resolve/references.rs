@@ -1,19 +1,9 @@
 //! Evaluates `Ref`: parameters, pseudo parameters and the physical ids of resources.
 
-use super::{MASKED, Resolver, Scope, too_large};
+use super::{MASKED, Resolver, Scope, too_large, valid_in_tags};
 use crate::document::{Node, Value};
 use crate::model::{Arn, Location, PartialText, yaml_boolean};
 use crate::template::resolved::{Resolved, Why};
-
-/// The pseudo parameters whose values are valid in any tag, even when they are not known.
-const VALID_IN_TAGS: [&str; 6] = [
-    "AWS::AccountId",
-    "AWS::Partition",
-    "AWS::Region",
-    "AWS::StackId",
-    "AWS::StackName",
-    "AWS::URLSuffix",
-];
 
 impl Resolver<'_> {
     pub(super) fn reference(&self, name: &str) -> Result<Resolved, Why> {
@@ -43,14 +33,38 @@ impl Resolver<'_> {
             "AWS::StackName" => "--stack-name",
             _ => "--stack",
         };
-        let why = || self.unless_given(format!("{name} is not known"), option);
-        match value {
-            Some(value) => Ok(Resolved::Text(value.to_owned())),
-            None if VALID_IN_TAGS.contains(&name) => Ok(Resolved::Partial(
-                why(),
-                PartialText { text: "x".into(), unknown_parts: 1, is_rest_valid: true },
-            )),
-            None => Err(why()),
+        if let Some(value) = value {
+            return Ok(Resolved::Text(value.to_owned()));
+        }
+        let why = self.unless_given(format!("{name} is not known"), option);
+        match self.known_part_of_reference(name) {
+            Some(part) => Ok(Resolved::Partial(why, part)),
+            None => Err(why),
+        }
+    }
+
+    /// What can be said of a pseudo parameter, or of a resource's id, that is not known.
+    fn known_part_of_reference(&self, name: &str) -> Option<PartialText> {
+        if valid_in_tags::is_pseudo_parameter(name) {
+            return Some(PartialText::any_valid_value());
+        }
+        let resource = self.section("Resources", name)?;
+        match resource.text_of("Type")? {
+            "AWS::Logs::LogGroup" => self.log_group_name(resource),
+            kind if valid_in_tags::is_resource_type(kind) => Some(PartialText::any_valid_value()),
+            _ => None,
+        }
+    }
+
+    /// A declared name may hold a `#`, which few tags allow. A generated name holds none.
+    fn log_group_name(&self, log_group: &Node) -> Option<PartialText> {
+        match self.at(log_group, "Properties/LogGroupName") {
+            Resolved::Absent => Some(PartialText::any_valid_value()),
+            Resolved::Text(text) | Resolved::Bare(text) => {
+                Some(PartialText { text, unknown_parts: 0, is_rest_valid: true })
+            }
+            Resolved::Partial(_, part) => Some(part),
+            Resolved::List(_) | Resolved::Map(_) | Resolved::Unknown(_) => None,
         }
     }
 
@@ -72,7 +86,13 @@ impl Resolver<'_> {
         } else {
             given.or(definition.text_of("Default"))
         };
-        let Some(value) = value else { return Err(self.why_no_value(name, definition)) };
+        let Some(value) = value else {
+            let why = self.why_no_value(name, definition);
+            return match self.known_part_of_parameter(name, kind) {
+                Some(part) => Ok(Resolved::Partial(why, part)),
+                None => Err(why),
+            };
+        };
         let value = Resolved::checked_text(value.to_owned()).into_text()?;
         if kind.contains("List") {
             return self.list(value.split(',').map(str::trim));
@@ -81,6 +101,17 @@ impl Resolver<'_> {
             definition.get("Default").is_some_and(|node| matches!(node.value, Value::Bare(_)));
         let is_default = given.is_none() && !self.scope.stored_parameters.contains_key(name);
         Ok(if is_default && is_bare { Resolved::Bare(value) } else { Resolved::Text(value) })
+    }
+
+    /// What can be said of a parameter that has no known value.
+    fn known_part_of_parameter(&self, name: &str, parameter_type: &str) -> Option<PartialText> {
+        if parameter_type == "String" {
+            self.scope.partial_parameters.get(name).cloned()
+        } else if valid_in_tags::is_parameter_type(parameter_type) {
+            Some(PartialText::any_valid_value())
+        } else {
+            None
+        }
     }
 
     /// Also notes the values that the parameter could be tried with.

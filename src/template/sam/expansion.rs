@@ -79,8 +79,8 @@ impl Expansion<'_> {
                 tags.insert(key.to_owned(), value.clone());
             }
         }
-        let properties =
-            [("TemplateURL", location.filter(|url| url.text().is_some())), sam.same("Parameters")];
+        let url = location.filter(|url| url.text().is_some() || url.as_call().is_some());
+        let properties = [("TemplateURL", url), sam.same("Parameters")];
         let tags = map(sam.node.line, tags);
         self.emit(sam.id, "AWS::CloudFormation::Stack", Some(&tags), &properties);
     }
