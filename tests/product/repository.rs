@@ -210,6 +210,25 @@ fn of_two_templates_with_one_name_the_urls_folders_pick_the_nested_one() {
 }
 
 #[test]
+fn a_path_that_is_written_for_a_build_folder_finds_its_template() {
+    let aws = FakeAws::start();
+    let cli = Cli::new(&aws)
+        .file("orders/a.json", nesting(json!("../../shared/child.json")))
+        .file("orders/b.json", nesting(json!("../../child.json")))
+        .file("orders/c.json", nesting(json!("../../vendor/child.json")))
+        .file("shared/child.json", reserved());
+    assert_eq!(
+        verdicts(&cli.report("preflight .")),
+        [
+            "orders/a.json clean",
+            "shared/child.json findings",
+            "orders/b.json incomplete",
+            "orders/c.json incomplete"
+        ]
+    );
+}
+
+#[test]
 fn a_value_that_is_valid_whatever_it_becomes_is_not_unchecked() {
     let aws = FakeAws::start();
     let report_on = |value: Value| {
@@ -222,6 +241,7 @@ fn a_value_that_is_valid_whatever_it_becomes_is_not_unchecked() {
         });
         template["Resources"]["Files"] = json!({"Type": "AWS::S3::Bucket"});
         template["Resources"]["Worker"] = json!({"Type": "AWS::IAM::Role"});
+        template["Resources"]["Net"] = json!({"Type": "AWS::EC2::Subnet"});
         for (id, name) in [("Log", "/aws/${Files}"), ("OddLog", "${Files}#1"), ("Loop", "${Loop}")]
         {
             let properties = json!({"LogGroupName": {"Fn::Sub": name}});
@@ -231,6 +251,9 @@ fn a_value_that_is_valid_whatever_it_becomes_is_not_unchecked() {
         Cli::new(&aws).file("t.json", template).report("preflight t.json")
     };
     report_on(json!({"Fn::Sub": "${Vpc}-${Count}-${Files}-${Log}"})).assert_clean();
+    report_on(json!({"Fn::GetAtt": ["Net", "AvailabilityZone"]})).assert_clean();
+    report_on(json!({"Fn::Sub": "${Net.AvailabilityZone}"})).assert_clean();
+    report_on(json!({"Fn::GetAtt": "Worker.Arn"})).assert_incomplete("tags Jobs");
     report_on(json!({"Ref": "OddLog"})).assert_findings(&["invalid-tag Jobs"]);
     report_on(json!({"Ref": "Loop"})).assert_incomplete("tags Jobs");
     report_on(json!({"Fn::Select": [0, {"Fn::GetAZs": ""}]})).assert_clean();

@@ -159,10 +159,12 @@ impl TemplateFile {
             (None, None) => return self.nested_path_by_name(stack, index),
         };
         if path.is_file() {
-            Ok(path)
-        } else {
-            Err(format!("its template, {}, is not a file; build the project first", path.display()))
+            return Ok(path);
         }
+        if let Some(found) = local.and_then(|name| index.meant_by(Path::new(name), &self.path)) {
+            return Ok(found.clone());
+        }
+        Err(format!("its template, {}, is not a file; build the project first", path.display()))
     }
 
     fn nested_path_by_name(

@@ -82,14 +82,28 @@ impl TemplateIndex {
     /// `url_end` starts with the file's name.
     pub(super) fn best_matches(&self, url_end: &[String], parent: &Path) -> Vec<&PathBuf> {
         let Some(file_name) = url_end.first() else { return Vec::new() };
+        let named = self.templates_ending_in(Path::new(file_name), parent);
+        named.into_iter().max_set_by_key(|path| shared_segments(path, url_end))
+    }
+
+    /// The only template that a path such as `../../shared/queue.yaml` can mean, when that is
+    /// written for a build folder. A file's name alone is too common to go by.
+    pub(super) fn meant_by(&self, relative: &Path, parent: &Path) -> Option<&PathBuf> {
+        let from_above = relative.strip_prefix("..").ok()?;
+        let end: PathBuf = from_above.iter().skip_while(|folder| *folder == "..").collect();
+        match self.templates_ending_in(&end, parent)[..] {
+            [only] if end.iter().count() > 1 => Some(only),
+            _ => None,
+        }
+    }
+
+    fn templates_ending_in(&self, end: &Path, parent: &Path) -> Vec<&PathBuf> {
         let files = self.files.get_or_init(|| {
             walk(&self.folder).flatten().map(|it| without_leading_dot(it.into_path())).collect()
         });
         let parent = file::portable_path(parent);
-        let named = files.iter().filter(|path| path.ends_with(file_name));
-        named
-            .filter(|path| file::portable_path(path) != parent && is_template(path))
-            .max_set_by_key(|path| shared_segments(path, url_end))
+        let named = files.iter().filter(|path| path.ends_with(end));
+        named.filter(|path| file::portable_path(path) != parent && is_template(path)).collect()
     }
 }
 

@@ -157,6 +157,10 @@ impl<'a> Resolver<'a> {
     fn call(&self, name: &str, argument: &Node) -> Result<Resolved, Why> {
         match (name, argument.items()) {
             ("Ref", _) => self.reference(&self.text(argument)?),
+            ("Fn::GetAtt", []) => Ok(self.attribute(&self.text(argument)?)),
+            ("Fn::GetAtt", [resource, name]) => {
+                Ok(self.attribute(&format!("{}.{}", self.text(resource)?, self.text(name)?)))
+            }
             ("Fn::Sub", []) => self.substitute(argument, None),
             ("Fn::Sub", [text, variables @ ..]) => self.substitute(text, variables.first()),
             ("Fn::If", [condition, yes, no]) => {
@@ -259,10 +263,7 @@ impl<'a> Resolver<'a> {
             match (name.strip_prefix('!'), variables.get(name.trim())) {
                 (Some(escaped), _) => joined.push_str(&format!("${{{escaped}}}")),
                 (None, Some(value)) => joined.push(value),
-                (None, None) if name.contains('.') => {
-                    let why = format!("the attribute {name} is known only at deployment");
-                    joined.push(&Resolved::Unknown(why));
-                }
+                (None, None) if name.contains('.') => joined.push(&self.attribute(name.trim())),
                 (None, None) => {
                     joined.push(&self.reference(name.trim()).unwrap_or_else(Resolved::Unknown));
                 }

@@ -1,4 +1,4 @@
-//! Evaluates `Ref`: parameters, pseudo parameters and the physical ids of resources.
+//! Evaluates `Ref` and `Fn::GetAtt`: parameters, pseudo parameters, and resources' ids and attributes.
 
 use super::{MASKED, Resolver, Scope, too_large, valid_in_tags};
 use crate::document::{Node, Value};
@@ -41,6 +41,19 @@ impl Resolver<'_> {
             Some(part) => Ok(Resolved::Partial(why, part)),
             None => Err(why),
         }
+    }
+
+    /// `path` is a logical id, a dot and the attribute's name.
+    pub(super) fn attribute(&self, path: &str) -> Resolved {
+        let why = format!("the attribute {path} is known only at deployment");
+        if let Some((logical_id, name)) = path.split_once('.')
+            && let Some(resource) = self.section("Resources", logical_id)
+            && let Some(type_name) = resource.text_of("Type")
+            && valid_in_tags::is_attribute(type_name, name)
+        {
+            return Resolved::Partial(why, PartialText::any_valid_value());
+        }
+        Resolved::Unknown(why)
     }
 
     /// What can be said of a pseudo parameter, or of a resource's id, that is not known.

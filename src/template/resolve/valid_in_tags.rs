@@ -24,6 +24,12 @@ const RESOURCE_TYPES: [&str; 11] = [
     "AWS::S3::Bucket",
 ];
 
+const ATTRIBUTES: [(&str, &str); 3] = [
+    ("AWS::EC2::SecurityGroup", "GroupId"),
+    ("AWS::EC2::Subnet", "AvailabilityZone"),
+    ("AWS::ElasticLoadBalancingV2::LoadBalancer", "LoadBalancerName"),
+];
+
 pub(super) fn is_pseudo_parameter(name: &str) -> bool {
     PSEUDO_PARAMETERS.contains(&name)
 }
@@ -36,4 +42,8 @@ pub(super) fn is_parameter_type(name: &str) -> bool {
 
 pub(super) fn is_resource_type(name: &str) -> bool {
     RESOURCE_TYPES.contains(&name)
+}
+
+pub(super) fn is_attribute(resource_type: &str, name: &str) -> bool {
+    ATTRIBUTES.contains(&(resource_type, name))
 }

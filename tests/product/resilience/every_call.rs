@@ -5,21 +5,34 @@ use super::{FAULTS, TRANSIENT_FAULTS};
 use crate::support::*;
 
 const WRITES: [&str; 3] = ["PutItem", "Publish", "PutEvents"];
+/// A case mostly waits for its turn at CloudTrail, so several functions run side by side.
+const CASES_A_THREAD: usize = 25;
 
 /// Calls of the `featured` operations meet every fault. The rest, which other scenes feature,
 /// meet one each.
 fn survives_every_fault(scene: Scene, featured: &[&str]) {
-    let mut stage = Stage::new(scene, 1);
-    let calls = stage.calls.clone();
+    let stage = Stage::new(scene, 1);
+    let calls = &stage.calls;
     for name in featured {
         assert!(calls.iter().any(|(operation, _)| operation == name), "{name}: {calls:?}");
     }
-    for ((operation, nth), one) in calls.into_iter().zip(TRANSIENT_FAULTS.chunks(1).cycle()) {
+    let mut cases = Vec::new();
+    for ((operation, nth), one) in calls.iter().zip(TRANSIENT_FAULTS.chunks(1).cycle()) {
         for &fault in if featured.contains(&operation.as_str()) { &FAULTS } else { one } {
-            stage.fail(&operation, nth, fault);
+            cases.push((operation, *nth, fault));
         }
     }
-    stage.fail_each_call_of_a_duplicate();
+    std::thread::scope(|threads| {
+        for share in cases.chunks(CASES_A_THREAD) {
+            threads.spawn(move || {
+                let mut stage = Stage::new(scene, 1);
+                for &(operation, nth, fault) in share {
+                    stage.fail(operation, nth, fault);
+                }
+            });
+        }
+        stage.fail_each_call_of_a_duplicate();
+    });
 }
 
 #[test]

@@ -137,31 +137,38 @@ impl Month<'_> {
     }
 }
 
+fn live_through_a_month(seed: u64) {
+    let aws = FakeAws::start();
+    let role = aws.add(weak_role("release"));
+    let stacks = (0..STACKS).map(|place| {
+        let stack = pipeline(&format!("app-{place}")).tag("owner", OWNERS[place % 2]);
+        created(&aws, stack.tag("build", "first").role(&role))
+    });
+    let mut month = Month {
+        aws: &aws,
+        random: fastrand::Rng::with_seed(seed),
+        function: Function::central(&aws, &SETTINGS),
+        is_role_weak: true,
+        stacks: stacks.collect(),
+        events: Vec::new(),
+        today: Day::default(),
+    };
+    for day in 0..DAYS {
+        let context = format!("seed {seed}, day {day}");
+        for _ in 0..ACTS_A_DAY {
+            month.act();
+            month.assert_no_false_recovery(&context);
+        }
+        month.end_day(&context);
+    }
+}
+
 #[test]
 fn every_incident_reaches_its_owner_in_few_messages_and_no_recovery_is_false() {
-    for seed in SEEDS {
-        let aws = FakeAws::start();
-        let role = aws.add(weak_role("release"));
-        let stacks = (0..STACKS).map(|place| {
-            let stack = pipeline(&format!("app-{place}")).tag("owner", OWNERS[place % 2]);
-            created(&aws, stack.tag("build", "first").role(&role))
-        });
-        let mut month = Month {
-            aws: &aws,
-            random: fastrand::Rng::with_seed(seed),
-            function: Function::central(&aws, &SETTINGS),
-            is_role_weak: true,
-            stacks: stacks.collect(),
-            events: Vec::new(),
-            today: Day::default(),
-        };
-        for day in 0..DAYS {
-            let context = format!("seed {seed}, day {day}");
-            for _ in 0..ACTS_A_DAY {
-                month.act();
-                month.assert_no_false_recovery(&context);
-            }
-            month.end_day(&context);
+    // A month mostly waits under the rate limits.
+    std::thread::scope(|threads| {
+        for seed in SEEDS {
+            threads.spawn(move || live_through_a_month(seed));
         }
-    }
+    });
 }
