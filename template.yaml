@@ -60,7 +60,7 @@ Parameters:
     Type: String
     Default: medium
     AllowedValues: [low, medium, high]
-    Description: The lowest severity that sends an alert.
+    Description: The lowest severity at which a warning sends an alert. A deployment that failed or lost tags always does.
   MaxAlertsPerHour:
     Type: Number
     Default: 10

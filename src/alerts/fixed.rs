@@ -1,6 +1,9 @@
 //! Tells a cause's item that the cause was fixed in a stack, so that its return is news.
 
+use std::collections::BTreeSet;
+
 use chrono::Utc;
+use itertools::iproduct;
 
 use super::Alerter;
 use crate::model::Time;
@@ -8,11 +11,13 @@ use crate::store::cause_item::CauseItem;
 use crate::store::{RecordResult, StackItem, Table};
 
 pub(super) async fn note_fixes(alerter: &Alerter, item: &StackItem) -> RecordResult<()> {
-    for channel in &alerter.settings.channels {
-        for (cause, &at) in &item.fixed_causes {
-            for id in [cause, &cause.incident_in(&item.stack_id)] {
-                note_fix(&alerter.table, channel.cause_key(id), at).await?;
-            }
+    for (cause, &at) in &item.fixed_causes {
+        let mut ids = BTreeSet::from([cause.clone()]);
+        for tracked in item.findings.iter().filter(|tracked| tracked.causes.contains(cause)) {
+            ids.insert(item.incident_id(cause, tracked.finding.owner.as_deref()));
+        }
+        for (channel, id) in iproduct!(&alerter.settings.channels, &ids) {
+            note_fix(&alerter.table, channel.cause_key(id), at).await?;
         }
     }
     Ok(())

@@ -17,11 +17,11 @@ pub(crate) async fn report(
     reason: &str,
     in_sweep: bool,
 ) -> RecordResult<usize> {
-    accounts::record_inaccessible(&alerter.table, account, reason.to_owned()).await?;
+    let item = accounts::record_inaccessible(&alerter.table, account, reason.to_owned()).await?;
     if in_sweep {
         return Ok(0);
     }
-    let cause = CauseId::of_account(account);
+    let cause = item.cause();
     let commands = alerter.commands().await?;
     let closed = ClosedAccount { id: account.to_owned(), reason: reason.to_owned() };
     let due = Due::from([(&cause, News::cause(SEVERITY))]);

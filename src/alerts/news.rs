@@ -73,8 +73,9 @@ pub(super) fn pending(item: &StackItem, suppressions: &Suppressions) -> Vec<Pend
         let mut incidents = Vec::new();
         if item.incidents.contains(&tracked.finding.id) {
             for cause in &tracked.causes {
-                let series = cause.series_for(tracked.finding.owner.as_deref());
-                incidents.push(Incident { id: cause.incident_in(&item.stack_id), series });
+                let owner = tracked.finding.owner.as_deref();
+                let (id, series) = (item.incident_id(cause, owner), cause.series_for(owner));
+                incidents.push(Incident { id, series });
             }
         }
         all.push(Pending {

@@ -53,21 +53,34 @@ impl Baseline {
             }
             stack.findings.push(finding);
         }
-        let is_known = |gap: &mut Unchecked| {
-            entry::of_gap(&place, gap).is_some_and(|entry| self.entries.contains(&entry))
-        };
-        KnownPart {
-            findings,
-            unchecked: stack.unchecked.extract_if(.., is_known).collect(),
-            verdict,
+        let unchecked = self.take_known_gaps(&place, &mut stack.unchecked);
+        KnownPart { findings, unchecked, verdict }
+    }
+
+    fn take_known_gaps(&self, place: &Place, gaps: &mut Vec<Unchecked>) -> Vec<Unchecked> {
+        let mut known = Vec::new();
+        for mut gap in std::mem::take(gaps) {
+            let entries = entry::of_gap(place, &gap);
+            let new = entries.iter().filter(|entry| !self.entries.contains(entry)).collect_vec();
+            if new.is_empty() && !entries.is_empty() {
+                known.push(gap);
+                continue;
+            }
+            // The reason is that of one key, which may be an old one.
+            if new.len() < entries.len() {
+                let keys = new.iter().flat_map(|entry| &entry.key);
+                gap.gap.reason += &format!("; new: tag {}", some_of(keys));
+            }
+            gaps.push(gap);
         }
+        known
     }
 }
 
 /// The gaps that another run may close. No baseline holds them, so they are always new.
 fn count_passing_gaps(stack: &StackReport) -> usize {
     let place = Place::of(stack);
-    stack.unchecked.iter().filter(|gap| entry::of_gap(&place, gap).is_none()).count()
+    stack.unchecked.iter().filter(|gap| entry::of_gap(&place, gap).is_empty()).count()
 }
 
 /// A finding on many resources names only a few, which may all be old.
@@ -108,6 +121,6 @@ fn would_show(stack: &StackReport, entry: &Entry) -> bool {
         {
             false
         }
-        Fault::Kind(kind) => stack.coverage.covers_resource(kind, resource.as_ref()),
+        Fault::Kind(kind) => stack.coverage.covers_resource(kind, resource.as_deref()),
     }
 }

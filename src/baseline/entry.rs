@@ -6,7 +6,7 @@ use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
 
 use crate::document::file;
-use crate::model::{Check, Finding, GapKind, Kind, StackReport, Unchecked};
+use crate::model::{Check, Finding, GapKind, Kind, StackReport, Unchecked, UnmetKey};
 
 /// It has no line number and no wording, so that it outlasts edits and upgrades.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -17,6 +17,9 @@ pub(super) struct Entry {
     pub key: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub action: Option<String>,
+    /// A required key's value that is not allowed. That is another fault than lacking the key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    value: Option<String>,
 }
 
 /// What is wrong where. A comparison counts these.
@@ -34,6 +37,9 @@ pub(super) struct Problem {
 pub(super) struct Place {
     #[serde(flatten)]
     source: FileOrStack,
+    /// Each parent gives a nested template its own tags and parameters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    nested_in: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     environment: Option<String>,
 }
@@ -64,7 +70,7 @@ impl Place {
                 FileOrStack::Stack(format!("{}/{}/{}", id.account(), id.region(), stack.name()))
             }
         };
-        Self { source, environment: stack.environment.clone() }
+        Self { source, nested_in: stack.nested_in.clone(), environment: stack.environment.clone() }
     }
 }
 
@@ -78,10 +84,14 @@ pub(super) fn of_finding(place: &Place, finding: &Finding) -> Vec<Entry> {
         },
         key: key.cloned(),
         action: action.cloned(),
+        value: None,
     };
-    if !finding.keys_by_resource.is_empty() {
-        let pairs = finding.keys_by_resource.iter();
-        return pairs.map(|(resource, key)| entry(Some(resource), Some(key), None)).collect();
+    if !finding.unmet_keys.is_empty() {
+        let of_key = |unmet: &UnmetKey| Entry {
+            value: unmet.disallowed_value.clone(),
+            ..entry(Some(&unmet.logical_id), Some(&unmet.key), None)
+        };
+        return finding.unmet_keys.iter().map(of_key).collect();
     }
     let resources = match &finding.resources[..] {
         [] => vec![finding.logical_id.as_ref()],
@@ -100,13 +110,17 @@ pub(super) fn of_finding(place: &Place, finding: &Finding) -> Vec<Entry> {
     iproduct!(resources, details).map(|(it, (key, action))| entry(it, key, action)).collect()
 }
 
-/// `None` for a gap that another run may close, such as an outage. It is never known.
-pub(super) fn of_gap(place: &Place, gap: &Unchecked) -> Option<Entry> {
+/// One for each key, if it has keys. None for a gap that another run may close, such as an outage. It is never known.
+pub(super) fn of_gap(place: &Place, gap: &Unchecked) -> Vec<Entry> {
     if gap.is_retryable() || gap.is_due_to(GapKind::Early) {
-        return None;
+        return Vec::new();
     }
     let is_broken = gap.check == Check::Stack && gap.is_due_to(GapKind::Invalid);
     let fault = if is_broken { Fault::Broken(true) } else { Fault::Unchecked(gap.check) };
     let problem = Problem { place: place.clone(), resource: gap.logical_id.clone(), fault };
-    Some(Entry { problem, key: None, action: None })
+    let entry = |key| Entry { problem: problem.clone(), key, action: None, value: None };
+    if gap.tag_keys.is_empty() {
+        return vec![entry(None)];
+    }
+    gap.tag_keys.iter().map(|key| entry(Some(key.clone()))).collect()
 }

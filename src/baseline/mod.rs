@@ -28,7 +28,7 @@ impl Baseline {
         for stack in &report.stacks {
             let place = Place::of(stack);
             entries.extend(stack.findings.iter().flat_map(|it| entry::of_finding(&place, it)));
-            entries.extend(stack.unchecked.iter().filter_map(|gap| entry::of_gap(&place, gap)));
+            entries.extend(stack.unchecked.iter().flat_map(|gap| entry::of_gap(&place, gap)));
         }
         Self { entries }
     }

@@ -74,7 +74,7 @@ pub(crate) struct Args {
     /// The environment in samconfig.toml [default: default, or else each one]
     #[arg(long, value_name = "NAME")]
     config_env: Option<String>,
-    /// Check only the tags, although the project names a role
+    /// Make no call to AWS, although the project names a role
     #[arg(long, conflicts_with_all = ["role", "stack", "policy", "tag_policy"])]
     offline: bool,
     /// Print the policy that would clear the findings, as `fix policy` does, in place of the report
@@ -195,6 +195,7 @@ fn overrides(args: &Args, aws: &AwsOptions, sources: &[Source]) -> Result<Overri
         requirements: args.requirements.read()?,
         stack_name: args.stack_name.clone(),
         region: aws.region.clone(),
+        config_env: args.config_env.clone(),
         typed_parameters: args.parameter.iter().map(|(name, _)| name.clone()).collect(),
         ..Overrides::default()
     };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 
 use encoding_rs::UTF_8;
 use flate2::read::MultiGzDecoder;
@@ -122,15 +122,15 @@ fn saved_text(path: &Path) -> Result<String, Unreadable> {
 pub(crate) fn portable_path(file: &Path) -> String {
     let absolute = path::absolute(file).unwrap_or_else(|_| file.to_owned());
     let current = std::env::current_dir().unwrap_or_default();
-    let mut parts = Vec::new();
+    let mut plain = PathBuf::new();
     for part in absolute.strip_prefix(current).unwrap_or(&absolute) {
-        if part == ".." && parts.last().is_some_and(|last| last != "..") {
-            parts.pop();
+        if part == ".." && plain.file_name().is_some() {
+            plain.pop();
         } else {
-            parts.push(part.to_string_lossy());
+            plain.push(part);
         }
     }
-    parts.join("/")
+    plain.to_string_lossy().replace(path::MAIN_SEPARATOR, "/")
 }
 
 fn is_stdin(path: &Path) -> bool {

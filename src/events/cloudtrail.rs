@@ -131,8 +131,13 @@ pub(crate) fn request(
         if is_about_set && failure.is_some() { InnerStacks::NONE } else { InnerStacks::All };
     // A nested stack's tags can hold a secret of its parent's.
     let tags = if is_nested_call { None } else { request.stack_tags() };
-    let requested_tags =
-        if failure.is_some() || is_nested_call { None } else { request.requested_tags(name) };
+    let requested_tags = if is_nested_call {
+        None
+    } else if failure.is_some() {
+        request.stack_tags().map(RequestedTags::These)
+    } else {
+        request.requested_tags(name)
+    };
     let kind = match failure {
         Some(Refusal { message, .. }) => CallKind::Refused { message, condition: None },
         None if name == CANCEL_CALL => return Ok(Some(Request::new(stack))),

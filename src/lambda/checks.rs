@@ -15,7 +15,7 @@ use crate::check::by_event::AsksForCheck;
 use crate::check::{CheckedStack, Checker, Descent, Positioned, latest_of_each};
 use crate::events::CheckTask;
 use crate::gather::Descriptions;
-use crate::model::{Gap, Request, StackKey, StackRef, StackReport, Unchecked};
+use crate::model::{Arn, Gap, Request, StackKey, StackRef, StackReport, Unchecked};
 use crate::store::{RecordError, RecordResult, StackItem, Stored};
 
 const TABLE_CALLS_AT_ONCE: usize = 8;
@@ -119,9 +119,11 @@ type Loaded = Option<RecordResult<Stored<StackItem>>>;
 
 impl Runner<'_> {
     pub(crate) fn excludes(&self, stack: &StackRef) -> bool {
-        let id = stack.report_id();
-        !matches!(stack.key, StackKey::ChangeSet(_))
-            && self.excluded.iter().any(|pattern| pattern.matches(id.stack_name()))
+        !matches!(stack.key, StackKey::ChangeSet(_)) && self.excludes_id(&stack.report_id())
+    }
+
+    pub(crate) fn excludes_id(&self, stack_id: &Arn) -> bool {
+        self.excluded.iter().any(|pattern| pattern.matches(stack_id.stack_name()))
     }
 
     /// Checks the jobs' stacks, and then those inside them, level by level.
@@ -243,6 +245,10 @@ impl Runner<'_> {
         else {
             return Ok(0);
         };
+        // An event does not say that its stack is nested in an excluded one.
+        if checked.report.root.as_ref().is_some_and(|root| self.excludes_id(root)) {
+            return Ok(0);
+        }
         let check = recording::CheckToRecord {
             evidence,
             report: &checked.report,
@@ -259,7 +265,9 @@ fn with_stored_history(request: &Request, item: &Loaded) -> Request {
     let mut request = request.clone();
     if let Some(Ok(stored)) = item {
         request.calls.splice(..0, stored.item.calls.iter().cloned());
-        request.unseen_after = stored.item.last_event_at.or(request.unseen_after);
+        // A late event can tell of an operation before the first one that was read.
+        request.unseen_after =
+            stored.item.last_event_at.into_iter().chain(request.unseen_after).min();
     }
     request
 }

@@ -52,6 +52,9 @@ impl CheckToRecord<'_> {
         let awaits_answer = self.report.unchecked.iter().any(|it| self.may_yet_be_answered(it));
         RecordInput {
             report: self.report,
+            first_event_at: evidence
+                .operation()
+                .map(|latest| latest.superseded.first().unwrap_or(latest).window.started),
             last_event_at: evidence.operation().map(|operation| operation.last_event_at),
             calls: principal::current_call(evidence).into_iter().chain(refusal).cloned().collect(),
             occasion: principal::latest_start(evidence).max(refusal.map(|call| call.time)),

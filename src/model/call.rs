@@ -11,7 +11,7 @@ pub(crate) struct Call {
     pub time: Time,
     pub caller: Option<Caller>,
     pub role: Option<Arn>,
-    /// For a call that began an update.
+    /// For a call that began an update, or was refused.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tags: Option<RequestedTags>,
 }

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Arn, DeniedBy, Finding, Kind, MismatchCause, Time, digest};
 
+/// How the name of a stack set's instance begins.
+const INSTANCE_PREFIX: &str = "StackSet-";
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Cause {
     Permission { principal: Option<String>, action: String, denied_by: DeniedBy },
@@ -26,14 +29,17 @@ impl CauseId {
         Self(digest(&["resolved", &sweep_started.to_rfc3339()]))
     }
 
-    /// The id of the alert about this cause breaking a deployment of the stack, or of one that
-    /// has its name. It sorts after every cause's id, which is hexadecimal.
-    pub(crate) fn incident_in(&self, stack_id: &Arn) -> Self {
-        let name = without_random_parts(stack_id.stack_name());
-        Self(format!(
-            "incident-{}",
-            digest(&[&self.0, stack_id.account(), stack_id.region(), &name])
-        ))
+    /// The id of the alert to `owner` about this cause breaking a deployment of the stack, or of one
+    /// that has its name. It sorts after every cause's id, which is hexadecimal.
+    pub(crate) fn incident_in(&self, stack_id: &Arn, is_nested: bool, owner: Option<&str>) -> Self {
+        let mut name = stack_id.stack_name().to_owned();
+        // In a name that a user chose, what looks random tells one stack from another.
+        if is_nested || name.starts_with(INSTANCE_PREFIX) {
+            name = without_random_parts(&name);
+        }
+        let owner = owner.unwrap_or_default();
+        let parts = [&self.0, stack_id.account(), stack_id.region(), &name, owner];
+        Self(format!("incident-{}", digest(&parts)))
     }
 
     /// The id that this cause's incidents share if they are one owner's.
@@ -95,7 +101,7 @@ impl Cause {
 
 /// A stack's name without the random parts that a nested stack or an instance gets each time it is made.
 fn without_random_parts(stack_name: &str) -> String {
-    let is_instance = stack_name.starts_with("StackSet-");
+    let is_instance = stack_name.starts_with(INSTANCE_PREFIX);
     let is_random = |part: &&str| {
         let is_suffix = matches!(part.len(), 12 | 13) && !part.contains(char::is_lowercase);
         let is_of_uuid =

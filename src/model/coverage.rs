@@ -33,7 +33,7 @@ impl Coverage {
     }
 
     pub(crate) fn could_have_seen(&self, finding: &Finding) -> bool {
-        let logical_id = finding.logical_id.as_ref();
+        let logical_id = finding.logical_id.as_deref();
         // CloudFormation writes only differences, so a later deployment does not bring back
         // skipped tags. Only the live tags can show that they are back.
         let needs_live_tags = finding.kind == Kind::TagsSkipped;
@@ -41,7 +41,7 @@ impl Coverage {
             && (!needs_live_tags || self.covers_resource(Kind::TagMismatch, logical_id))
     }
 
-    pub(crate) fn covers_resource(&self, kind: Kind, logical_id: Option<&String>) -> bool {
+    pub(crate) fn covers_resource(&self, kind: Kind, logical_id: Option<&str>) -> bool {
         let excluded = logical_id.and_then(|id| self.excluded_by_resource.get(id));
         self.covers(kind) && !excluded.is_some_and(|kinds| kinds.contains(&kind))
     }

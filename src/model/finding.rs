@@ -29,8 +29,8 @@ pub(crate) struct Finding {
     pub tag_keys: Vec<String>,
     /// For a finding on the stack as a whole: the logical ids that it is about.
     pub resources: Vec<String>,
-    /// For such a finding: each logical id with a key that it lacks.
-    pub keys_by_resource: Vec<(String, String)>,
+    /// For such a finding: each required key that one of them fails.
+    pub unmet_keys: Vec<UnmetKey>,
     /// The value of the tag that says who must act.
     pub owner: Option<String>,
     pub mismatch_cause: Option<MismatchCause>,
@@ -69,7 +69,7 @@ impl Finding {
             tags: None,
             tag_keys: Vec::new(),
             resources: Vec::new(),
-            keys_by_resource: Vec::new(),
+            unmet_keys: Vec::new(),
             owner: None,
             mismatch_cause: None,
             message: None,
@@ -93,17 +93,19 @@ impl Finding {
     /// Makes the id depend on the keys, resources and actions too, so that a suppression of it
     /// does not grow to cover others.
     pub(crate) fn narrow_id(&mut self) {
-        let details =
-            self.details().chain(self.keys_by_resource.iter().flat_map(|(id, key)| [id, key]));
+        let details = self.details().chain(self.unmet_keys.iter().flat_map(UnmetKey::parts));
         let parts = [&self.id].into_iter().chain(details).map(String::as_str).collect_vec();
         self.id = digest(&parts);
     }
 
     /// Whether a deployment really failed or lost tags. Wrong live tags show that only if the
-    /// deployer may not write them.
+    /// deployer may not write them, or an update of their type is known to lose them.
     pub(crate) fn broke_a_deployment(&self) -> bool {
         match self.kind {
-            Kind::TagMismatch => self.mismatch_cause == Some(MismatchCause::PermissionMissing),
+            Kind::TagMismatch => matches!(
+                self.mismatch_cause,
+                Some(MismatchCause::PermissionMissing | MismatchCause::UpdateFault)
+            ),
             Kind::RequiredTag => false,
             _ => self.basis == Basis::Happened,
         }
@@ -143,11 +145,27 @@ impl Finding {
     }
 }
 
+/// A required key that one resource lacks, or has with a value that is not allowed.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct UnmetKey {
+    pub logical_id: String,
+    pub key: String,
+    pub disallowed_value: Option<String>,
+}
+
+impl UnmetKey {
+    fn parts(&self) -> impl Iterator<Item = &String> {
+        [&self.logical_id, &self.key].into_iter().chain(&self.disallowed_value)
+    }
+}
+
 /// A finding of an operation that another one followed before any check saw it.
 #[derive(Clone, Debug)]
 pub(crate) struct SupersededFinding {
     pub finding: Finding,
-    pub operation_started_at: Time,
+    /// When that operation began and ended.
+    pub started_at: Time,
+    pub ended_at: Time,
 }
 
 /// Why a recorded finding is no longer open.

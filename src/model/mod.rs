@@ -49,7 +49,7 @@ pub(crate) use common::{Time, counted, digest, shortened, some_of};
 pub(crate) use coverage::Coverage;
 pub(crate) use declaration::{Declaration, Declarations, InnerTags, Launched, Malformed};
 pub(crate) use denial::{Denial, DenialStatus, DeniedBy};
-pub(crate) use finding::{Basis, Finding, MismatchCause, Resolution, SupersededFinding};
+pub(crate) use finding::{Basis, Finding, MismatchCause, Resolution, SupersededFinding, UnmetKey};
 pub(crate) use fingerprint::Fingerprint;
 pub(crate) use forecast::{Forecast, GivenRole, Outcome};
 pub(crate) use identity::{Identity, Organization};

@@ -7,7 +7,11 @@ use serde::{Deserialize, Serialize};
 /// A place in a user's file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Position {
+    /// As the command line reached it.
     pub file: String,
+    /// The same file from the current folder, with no `..` in the middle, as a repository names it.
+    #[serde(skip)]
+    pub portable_file: String,
     pub line: Option<usize>,
     #[serde(skip)]
     pub excerpt: Option<Excerpt>,

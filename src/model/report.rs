@@ -1,6 +1,6 @@
 //! The result of checking stacks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -114,8 +114,12 @@ pub(crate) struct StackReport {
     pub inner_stacks: Vec<Arn>,
     /// The template or plan that `preflight` read, as the command line reached it.
     pub file: Option<String>,
-    /// For a file that is checked once for each environment of its project.
+    /// The environment of its project that the file was checked for, unless that is the default.
     pub environment: Option<String>,
+    /// For a nested template: the way to it from its root, as `FILE#LogicalId/LogicalId`.
+    pub nested_in: Option<String>,
+    /// The value of the tag that says who must act, for the stack as a whole.
+    pub owner: Option<String>,
     /// It is about a change that has not been made.
     pub proposed: bool,
     pub principal: Option<Principal>,
@@ -178,6 +182,8 @@ impl StackReport {
             inner_stacks: Vec::new(),
             file: None,
             environment: None,
+            nested_in: None,
+            owner: None,
             key_coverage: Vec::new(),
             inventory: Vec::new(),
             is_partly_counted: false,
@@ -305,10 +311,17 @@ pub(crate) struct Unchecked {
     pub check: Check,
     pub logical_id: Option<String>,
     pub position: Option<Position>,
+    /// The keys of the tags whose values are not known, if that is the gap.
+    pub tag_keys: BTreeSet<String>,
     pub gap: Gap,
 }
 
 impl Unchecked {
+    pub(crate) fn new(check: Check, logical_id: Option<&str>, gap: Gap) -> Self {
+        let logical_id = logical_id.map(str::to_owned);
+        Self { check, logical_id, position: None, tag_keys: BTreeSet::new(), gap }
+    }
+
     pub(crate) fn is_due_to(&self, kind: GapKind) -> bool {
         self.gap.kind == kind
     }

@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
-use super::{Arn, Finding, Kind, Time, digest};
+use super::{Arn, Finding, Kind, Position, Time, digest};
 
 /// Which findings are meant. All that is given must match; texts take `*` and `?`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -55,8 +55,13 @@ impl Selector {
 
     fn matches_file(&self, finding: &Finding) -> bool {
         let plain = |path: &str| path.replace('\\', "/").trim_start_matches("./").to_owned();
-        let file = finding.position.as_ref().map(|position| plain(&position.file));
-        fits(&self.file.as_deref().map(plain), file.as_deref())
+        let pattern = self.file.as_deref().map(plain);
+        match &finding.position {
+            Some(Position { file, portable_file, .. }) => {
+                fits(&pattern, Some(&plain(file))) || fits(&pattern, Some(portable_file))
+            }
+            None => pattern.is_none(),
+        }
     }
 
     pub(crate) fn matches_stack(&self, stack_id: &Arn) -> bool {

@@ -109,7 +109,10 @@ pub(crate) fn of_findings(
         footer(&stacks, link.as_deref(), commands),
         format!("{what_follows}\n"),
     ];
-    let card = card(opening, &groups, commands);
+    let mut card = card(opening, &groups, commands);
+    if stacks.len() > 1 {
+        card.lines.extend(broken.card_lines());
+    }
     let severity = groups.first().map_or(Severity::Low, |group| group.severity);
     let accounts = stacks.iter().map(|stack_id| stack_id.account().to_owned()).collect();
     Alert {

@@ -183,7 +183,7 @@ mod tests {
         for &(check, logical_id, kind) in gaps {
             let logical_id = logical_id.map(str::to_owned);
             let gap = Gap::new(kind, "why");
-            stack.unchecked.push(Unchecked { check, logical_id, position: None, gap });
+            stack.unchecked.push(Unchecked { logical_id, ..Unchecked::new(check, None, gap) });
             stack.is_partly_counted |= check == Check::Stack;
         }
         stack

@@ -1,7 +1,7 @@
 //! Findings grouped by what would fix them.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -176,7 +176,10 @@ impl<'a> Group<'a> {
 
     pub(crate) fn rows(&self) -> Vec<ResourceRow<'a>> {
         let by_resource = self.findings.chunk_by(|(stack_id, finding), (next_stack_id, next)| {
-            stack_id == next_stack_id && finding.logical_id == next.logical_id
+            // A template can have one kind of finding for each of a parameter's allowed values.
+            stack_id == next_stack_id
+                && finding.logical_id == next.logical_id
+                && finding.kind != next.kind
         });
         let mut rows = Vec::new();
         for of_resource in by_resource {
@@ -216,18 +219,23 @@ impl<'a> Group<'a> {
     }
 
     pub(crate) fn resource_count(&self) -> usize {
-        let distinct =
-            self.findings.iter().unique_by(|(stack_id, finding)| (stack_id, &finding.logical_id));
-        distinct.map(|(_, finding)| self.resources_in(finding)).sum()
+        let mut distinct = BTreeSet::new();
+        for (stack_id, finding) in &self.findings {
+            distinct.extend(self.resources_in(finding).into_iter().map(|id| (stack_id, id)));
+        }
+        distinct.len()
     }
 
-    fn resources_in(&self, finding: &Finding) -> usize {
+    /// `None` is the stack itself.
+    fn resources_in(&self, finding: &'a Finding) -> Vec<Option<&'a String>> {
         match &self.only_key {
             // A finding from the table does not say which resource lacks which key.
-            Some(key) if !finding.keys_by_resource.is_empty() => {
-                finding.keys_by_resource.iter().filter(|(_, lacking)| lacking == key).count()
+            Some(key) if !finding.unmet_keys.is_empty() => {
+                let unmet = finding.unmet_keys.iter().filter(|unmet| unmet.key == *key);
+                unmet.map(|unmet| Some(&unmet.logical_id)).collect()
             }
-            _ => finding.resources.len().max(1),
+            _ if finding.resources.is_empty() => vec![finding.logical_id.as_ref()],
+            _ => finding.resources.iter().map(Some).collect(),
         }
     }
 

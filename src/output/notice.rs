@@ -37,7 +37,7 @@ pub(crate) fn held(
         (_, 0) => format!("{stacks} failed or lost tags"),
         _ => format!("{stacks} failed or lost tags, and {causes}"),
     };
-    let opening = format!("This digest has what was held back in the last hour: {news}.");
+    let opening = format!("This digest has the alerts that were held back: {news}.");
     let mut of_findings = None;
     if !findings.is_empty() {
         of_findings = Some(alert::of_findings(findings, names, commands));

@@ -281,7 +281,7 @@ impl From<StackReport> for StackV1 {
 }
 
 impl From<Unchecked> for UncheckedV1 {
-    fn from(Unchecked { check, logical_id, position, gap }: Unchecked) -> Self {
+    fn from(Unchecked { check, logical_id, position, gap, .. }: Unchecked) -> Self {
         Self { check, logical_id, reason: gap.reason, position }
     }
 }

@@ -60,14 +60,14 @@ fn location(stack_id: &Arn, logical_id: Option<&str>, position: Option<&Position
     let name = logical_id.map_or_else(|| stack.to_owned(), |id| format!("{stack}/{id}"));
     // GitHub refuses a whole upload for one result without a file, so a stack gets a path too.
     let (path, line) = match position {
-        Some(Position { file, line, .. }) => (file.replace('\\', "/"), *line),
+        Some(Position { portable_file, line, .. }) => (portable_file.clone(), *line),
         None => {
             let Location { account, region } = stack_id.location();
             (format!("stacks/{account}/{region}/{stack}"), None)
         }
     };
     let scheme = if path.starts_with('/') { "file://" } else { "" };
-    let uri = format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches("./"), PATH));
+    let uri = format!("{scheme}{}", utf8_percent_encode(&path, PATH));
     json!({
         "logicalLocations": [{"fullyQualifiedName": name, "kind": "resource"}],
         "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line.unwrap_or(1)}},

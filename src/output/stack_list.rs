@@ -52,6 +52,25 @@ impl StackList {
         page.blank();
     }
 
+    /// The names of the stacks that broke, as far as a card in chat has room for them.
+    pub(super) fn card_lines(&self) -> Vec<String> {
+        const WIDTH: usize = 300;
+        const MAX_LINES: usize = 12;
+        if self.stacks.is_empty() {
+            return Vec::new();
+        }
+        let names = self.stacks.iter().map(Arn::stack_name).unique().join(", ");
+        let text = format!("Failed or lost tags: {names}");
+        let options =
+            textwrap::Options::new(WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let mut lines = textwrap::wrap(&text, options).into_iter().map(String::from).collect_vec();
+        if lines.len() > MAX_LINES {
+            lines.truncate(MAX_LINES);
+            lines.push("Shortened: the alert topic names them all.".to_owned());
+        }
+        lines
+    }
+
     /// Writes every stack: a deployment that broke is never left out for size.
     pub(super) fn write_broken(&self, page: &mut Page, names: &AccountNames) {
         self.write(page, "FAILED OR LOST TAGS", usize::MAX, names);

@@ -78,10 +78,12 @@ fn add_news(earlier: &mut StackReport, later: StackReport) {
         }
     }
     for gap in later.unchecked {
-        let is_same =
-            |known: &Unchecked| (known.check, &known.logical_id) == (gap.check, &gap.logical_id);
-        if !earlier.unchecked.iter().any(is_same) {
-            earlier.unchecked.push(gap);
+        let is_same = |known: &&mut Unchecked| {
+            (known.check, &known.logical_id) == (gap.check, &gap.logical_id)
+        };
+        match earlier.unchecked.iter_mut().find(is_same) {
+            Some(known) => known.tag_keys.extend(gap.tag_keys),
+            None => earlier.unchecked.push(gap),
         }
     }
     for note in later.notes {

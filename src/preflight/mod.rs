@@ -19,7 +19,7 @@ use sources::Source;
 use tree::Tree;
 use written_role::WrittenRole;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -34,7 +34,7 @@ use crate::model::{
     StackReport, TagSource, Unchecked,
 };
 use crate::rules;
-use crate::subject::{Evidence, Options, PlanFile, PlanSource, StackCall};
+use crate::subject::{Evidence, Options, PlanSource, StackCall};
 use crate::template::project::discover::TemplateIndex;
 use crate::template::project::terraform::Plan;
 use crate::template::project::{Deployment, Project, Settings, has_samconfig};
@@ -50,8 +50,6 @@ pub(crate) struct Preflight {
 pub(crate) struct Judged {
     pub evidence: Evidence,
     pub report: StackReport,
-    /// How many templates it is nested in.
-    depth: usize,
 }
 
 impl Preflight {
@@ -76,7 +74,10 @@ impl Preflight {
         }
         let mut nested = BTreeSet::new();
         for (path, stacks) in &by_source {
-            let files = stacks.iter().filter(|it| it.depth > 0).flat_map(|it| &it.report.file);
+            let files = stacks
+                .iter()
+                .filter(|it| it.report.nested_in.is_some())
+                .flat_map(|it| &it.report.file);
             // A template with a samconfig file of its own is deployed by itself too.
             let is_own_project = |it: &Path| it.parent() != path.parent() && has_samconfig(it);
             let files =
@@ -108,7 +109,7 @@ impl Preflight {
 
     async fn terraform(&self, path: &Path, Plan { declarations, live_tags }: Plan) -> Judged {
         let destination = Destination::offline(path, &Settings::default(), &Overrides::default());
-        let source = PlanSource::Terraform(without_lines(path, plan::file_id(path)));
+        let source = PlanSource::Terraform(plan::file_without_lines(path, plan::file_id(path)));
         let planned = plan::planned(source, &destination, declarations);
         let mut evidence = plan::evidence(planned, &destination);
         for (address, tags) in live_tags {
@@ -133,7 +134,8 @@ impl Preflight {
             destination.stack_call = Some(StackCall { caller: None });
         }
         let mut id = plan::file_id(&source.path);
-        if let Some(environment) = &settings.environment {
+        let environment = self.overrides.environment_of(&source.path, &settings);
+        if let Some(environment) = &environment {
             id = id.in_environment(environment);
         }
         let tree =
@@ -148,7 +150,7 @@ impl Preflight {
         }
         let mut stacks = choices::merge(tried);
         for judged in &mut stacks {
-            judged.report.environment.clone_from(&settings.environment);
+            judged.report.environment.clone_from(&environment);
         }
         Ok(stacks)
     }
@@ -176,18 +178,17 @@ impl Preflight {
         if destination.current.is_none() {
             report.findings.iter_mut().for_each(Finding::narrow_id);
         }
-        Judged { report, evidence, depth: 0 }
+        Judged { report, evidence }
     }
 
     /// The entry for a file that cannot be read as a template.
     fn broken(&self, path: &Path, id: FileId, problem: &BadFile) -> Judged {
         let destination = Destination::offline(path, &Settings::default(), &Overrides::default());
-        let file = without_lines(path, id);
+        let file = plan::file_without_lines(path, id);
+        let gap = Gap::new(GapKind::Invalid, problem.to_string());
         let unchecked = Unchecked {
-            check: Check::Stack,
-            logical_id: None,
             position: Some(file.position(None)),
-            gap: Gap::new(GapKind::Invalid, problem.to_string()),
+            ..Unchecked::new(Check::Stack, None, gap)
         };
         let planned = plan::planned(PlanSource::Template(file), &destination, Declarations::new());
         let evidence = plan::evidence(planned, &destination);
@@ -198,10 +199,6 @@ impl Preflight {
             ..rules::judge(&evidence, &self.options)
         };
         report.coverage.exclude(Kind::VARIANTS, None);
-        Judged { report, evidence, depth: 0 }
+        Judged { report, evidence }
     }
-}
-
-fn without_lines(path: &Path, id: FileId) -> PlanFile {
-    PlanFile { id, path: path.display().to_string(), lines: BTreeMap::new() }
 }

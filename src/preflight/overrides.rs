@@ -1,5 +1,6 @@
 //! What the user says about a deployment. It overrides the project and the deployed stack.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -10,7 +11,7 @@ use super::sources::Source;
 use super::written_role::WrittenRole;
 use crate::model::{Arn, Location, Requirements, Tags};
 use crate::template::project::values::Pairs;
-use crate::template::project::{Deployment, Settings};
+use crate::template::project::{DEFAULT_ENVIRONMENT, Deployment, Settings, has_samconfig};
 
 #[derive(Default)]
 pub(crate) struct Overrides {
@@ -21,6 +22,8 @@ pub(crate) struct Overrides {
     pub deployed: Option<String>,
     pub stack_name: Option<String>,
     pub region: Option<String>,
+    /// The environment to take from samconfig files.
+    pub config_env: Option<String>,
     pub tags: Option<Tags>,
     pub parameters: Pairs,
     /// The parameters that were typed, not read from a file that other templates may share.
@@ -61,6 +64,16 @@ impl Overrides {
             }
         }
         Ok(deployments)
+    }
+
+    /// The same whether the environment was chosen or is one of several, so that one baseline serves both.
+    pub(super) fn environment_of(&self, template: &Path, settings: &Settings) -> Option<String> {
+        match &self.config_env {
+            Some(name) if name != DEFAULT_ENVIRONMENT && has_samconfig(template) => {
+                Some(name.clone())
+            }
+            _ => settings.environment.clone(),
+        }
     }
 
     /// A parameter that was typed must belong to some template.

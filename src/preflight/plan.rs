@@ -1,5 +1,6 @@
 //! Builds the `Planned` subject of a file from its declarations and its destination.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use chrono::Utc;
@@ -16,6 +17,11 @@ pub(crate) fn file_id(path: &Path) -> FileId {
     FileId::new(&file::portable_path(path))
 }
 
+pub(crate) fn file_without_lines(path: &Path, id: FileId) -> PlanFile {
+    let portable_path = file::portable_path(path);
+    PlanFile { id, path: path.display().to_string(), portable_path, lines: BTreeMap::new() }
+}
+
 /// `unexpanded` has the logical id and the reason of each part that only a deployment can expand.
 pub(crate) fn of_template(
     source: &TemplateFile,
@@ -24,8 +30,7 @@ pub(crate) fn of_template(
     declarations: Declarations,
     unexpanded: Vec<(Option<String>, String)>,
 ) -> Planned {
-    let file =
-        PlanFile { id, path: source.path.display().to_string(), lines: source.lines.clone() };
+    let file = PlanFile { lines: source.lines.clone(), ..file_without_lines(&source.path, id) };
     let of_parent = destination.tags_gap.clone().map(|why| (None, why));
     let unexpanded = unexpanded.into_iter().chain(of_parent);
     Planned {

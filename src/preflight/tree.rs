@@ -7,7 +7,7 @@ use super::destination::Destination;
 use super::error::PreflightError;
 use super::written_role::WrittenRole;
 use super::{Judged, Preflight, plan};
-use crate::document::file::BadFile;
+use crate::document::file::{self, BadFile};
 use crate::gather;
 use crate::model::{Declarations, FileId};
 use crate::subject::StackView;
@@ -29,7 +29,8 @@ struct Waiting {
     source: Result<TemplateFile, (PathBuf, BadFile)>,
     id: FileId,
     destination: Destination,
-    depth: usize,
+    /// The logical ids that lead to it from the root.
+    way: Vec<String>,
 }
 
 impl Tree<'_> {
@@ -40,15 +41,22 @@ impl Tree<'_> {
         id: FileId,
         destination: Destination,
     ) -> Result<Vec<Judged>, PreflightError> {
-        let mut waiting = VecDeque::from([Waiting { source: Ok(root), id, destination, depth: 0 }]);
+        let root_path = file::portable_path(&root.path);
+        let mut waiting =
+            VecDeque::from([Waiting { source: Ok(root), id, destination, way: Vec::new() }]);
         let mut limits = TreeLimits::default();
         let mut results = Vec::new();
-        while let Some(Waiting { source, id, destination, depth }) = waiting.pop_front() {
+        while let Some(Waiting { source, id, destination, way }) = waiting.pop_front() {
+            let depth = way.len();
+            let nested_in =
+                if depth > 0 { Some(format!("{root_path}#{}", way.join("/"))) } else { None };
             let (source, declarations) = match expand(source, &destination).await {
                 Ok(expanded) => expanded,
                 Err((_, problem)) if self.is_strict => return Err(problem.into()),
                 Err((path, problem)) => {
-                    results.push(Judged { depth, ..self.preflight.broken(&path, id, &problem) });
+                    let mut judged = self.preflight.broken(&path, id, &problem);
+                    judged.report.nested_in = nested_in;
+                    results.push(judged);
                     continue;
                 }
             };
@@ -85,14 +93,15 @@ impl Tree<'_> {
                     waiting.push_back(Waiting {
                         source: child,
                         id: id.nested(&nested.logical_id),
+                        way: way.iter().chain([&nested.logical_id]).cloned().collect(),
                         destination: destination.child(nested, resource).await?,
-                        depth: depth + 1,
                     });
                 }
             }
             let mut judged = self.preflight.judge(evidence, &destination, self.role).await;
             source.add_excerpts(&mut judged.report.findings);
-            results.push(Judged { depth, ..judged });
+            judged.report.nested_in = nested_in;
+            results.push(judged);
         }
         Ok(results)
     }

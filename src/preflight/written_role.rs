@@ -109,7 +109,7 @@ impl WrittenRole {
         let keys = request.unknown_deciding_keys(&self.policies);
         Gap::permanent(match self.unread.first() {
             Some(policy) => format!(
-                "the role's policy {policy} cannot be read here; pass its document as --role-policy {}.json",
+                "the role's policy {policy} cannot be read here; pass its document as --role-policy {}.json, or its values with --parameter",
                 policy.rsplit('/').next().unwrap_or(policy)
             ),
             None if keys.is_empty() => format!(

@@ -28,6 +28,7 @@ mod tag_policy;
 mod tests;
 mod unexpanded;
 mod unread_contents;
+mod unverified_recovery;
 mod update;
 
 pub(crate) use needs::Needs;
@@ -98,7 +99,7 @@ pub(crate) fn judge(evidence: &Evidence, options: &Options) -> StackReport {
         }
         _ => {}
     }
-    report::build(evidence, view.as_ref(), result)
+    report::build(evidence, view.as_ref(), options, result)
 }
 
 fn check_stack(view: &StackView) -> RuleResult {
@@ -107,6 +108,7 @@ fn check_stack(view: &StackView) -> RuleResult {
         for rule in RULES {
             result.merge((rule.check)(view));
         }
+        unverified_recovery::postpone(view, &mut result);
         return result;
     }
     // Only the events show whether a deleted stack was deleted over a failed create.

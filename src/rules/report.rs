@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::{RuleResult, superseded};
-use crate::model::{Finding, GapKind, Principal, PrincipalSource, Skipped, StackReport, Unchecked};
-use crate::subject::{Evidence, PlanSource, Planned, ResourceView, StackView, principal};
+use crate::model::{
+    Finding, GapKind, Principal, PrincipalSource, RequestedTags, Skipped, StackReport, Unchecked,
+};
+use crate::subject::{Evidence, Options, PlanSource, Planned, ResourceView, StackView, principal};
 
 pub(crate) fn build(
     evidence: &Evidence,
     view: Option<&StackView>,
+    options: &Options,
     result: RuleResult,
 ) -> StackReport {
     let attribution = principal::attribute(evidence);
@@ -19,6 +22,10 @@ pub(crate) fn build(
             let declared = finding.logical_id.as_ref().and_then(|id| template.get(id));
             finding.construct_path = declared.and_then(|it| it.construct_path.clone());
         }
+    }
+    let owner = owner(evidence, view, options);
+    for finding in findings.iter_mut().filter(|finding| finding.owner.is_none()) {
+        finding.owner.clone_from(&owner);
     }
     let file = evidence.planned().and_then(Planned::file);
     let mut resources = None;
@@ -53,6 +60,8 @@ pub(crate) fn build(
         inner_stacks,
         file: file.map(|file| file.path.clone()),
         environment: None,
+        nested_in: None,
+        owner,
         proposed: evidence.is_proposed(),
         principal: attribution.principal.ok().or(refused),
         caller: attribution.caller,
@@ -72,6 +81,22 @@ pub(crate) fn build(
     }
 }
 
+/// A stack that was refused its creation has only the tags that the call asked for.
+fn owner(evidence: &Evidence, view: Option<&StackView>, options: &Options) -> Option<String> {
+    let key = options.requirements.owner_key.as_ref()?;
+    let of_subject = match view {
+        Some(view) => view.owner(None),
+        None => evidence.set().and_then(|set| set.tags.get(key).cloned()),
+    };
+    if of_subject.is_some() {
+        return of_subject;
+    }
+    match &principal::latest_refusal(evidence)?.0.tags {
+        Some(RequestedTags::These(tags)) => tags.get(key).cloned(),
+        _ => None,
+    }
+}
+
 /// A resource has at most one finding of a kind: that of the rule which is listed first.
 fn one_of_each_kind(findings: Vec<Finding>) -> Vec<Finding> {
     let mut kept = BTreeMap::new();
@@ -83,12 +108,16 @@ fn one_of_each_kind(findings: Vec<Finding>) -> Vec<Finding> {
 
 /// A resource has one reason for each check. A reason that leads to another try must not be lost.
 fn one_for_each_check(all: Vec<Unchecked>) -> Vec<Unchecked> {
-    let mut kept = BTreeMap::new();
-    for unchecked in all {
+    let mut kept = BTreeMap::<_, Unchecked>::new();
+    for mut unchecked in all {
         let key = (unchecked.check, unchecked.logical_id.clone());
-        if kept.get(&key).is_none_or(|earlier| urgency(&unchecked) > urgency(earlier)) {
-            kept.insert(key, unchecked);
+        if let Some(mut earlier) = kept.remove(&key) {
+            if urgency(&earlier) >= urgency(&unchecked) {
+                std::mem::swap(&mut earlier, &mut unchecked);
+            }
+            unchecked.tag_keys.extend(earlier.tag_keys);
         }
+        kept.insert(key, unchecked);
     }
     kept.into_values().collect()
 }

@@ -9,7 +9,7 @@ use super::{Needs, Rule, RuleResult, key_state};
 use crate::catalog::Certainty;
 use crate::model::{
     Basis, Check, Declaration, Finding, InventoryRow, KeyCoverage, KeyPlace, KeyState, Kind,
-    Remedy, RequiredTag, counted, loose_spelling, some_of,
+    Remedy, RequiredTag, UnmetKey, counted, loose_spelling, some_of,
 };
 use crate::subject::{ResourceView, StackView, live};
 
@@ -111,7 +111,7 @@ fn finding(view: &StackView, faults: &Faults) -> Finding {
     let mut missing = Vec::new();
     let mut disallowed = Vec::new();
     let mut remedies = Vec::new();
-    let mut keys_by_resource = Vec::new();
+    let mut unmet_keys = Vec::new();
     for ((key, value), resources) in faults {
         let names = some_of(resources.iter().map(|resource| resource.logical_id));
         let on_resources = format!("on {} ({names})", counted(resources.len(), "resource"));
@@ -122,8 +122,11 @@ fn finding(view: &StackView, faults: &Faults) -> Finding {
             missing.push(format!("{key} {on_resources}"));
             remedies.extend(remedies_for_key(view, key, resources));
         }
-        keys_by_resource
-            .extend(resources.iter().map(|it| (it.logical_id.to_owned(), (*key).clone())));
+        unmet_keys.extend(resources.iter().map(|resource| UnmetKey {
+            logical_id: resource.logical_id.to_owned(),
+            key: (*key).clone(),
+            disallowed_value: value.clone(),
+        }));
     }
     let mut sentences = Vec::new();
     if !missing.is_empty() {
@@ -137,8 +140,8 @@ fn finding(view: &StackView, faults: &Faults) -> Finding {
         summary: sentences.join(" "),
         remedies: remedies.into_iter().unique().collect(),
         tag_keys: faults.keys().map(|(key, _)| (*key).clone()).dedup().collect(),
-        resources: keys_by_resource.iter().map(|(id, _)| id.clone()).sorted().dedup().collect(),
-        keys_by_resource,
+        resources: unmet_keys.iter().map(|it| it.logical_id.clone()).sorted().dedup().collect(),
+        unmet_keys,
         ..view.finding(KIND, None)
     }
 }

@@ -39,8 +39,7 @@ impl RuleResult {
     ) {
         self.coverage.exclude(hides, logical_id);
         self.is_partly_counted |= check == Check::Stack;
-        let logical_id = logical_id.map(str::to_owned);
-        self.unchecked.push(Unchecked { check, logical_id, position: None, gap });
+        self.unchecked.push(Unchecked::new(check, logical_id, gap));
     }
 
     pub(crate) fn note(&mut self, kind: NoteKind, logical_id: Option<&str>, summary: String) {

@@ -14,7 +14,11 @@ pub(super) fn findings(view: &StackView) -> Vec<SupersededFinding> {
     for operation in &latest.superseded {
         for ((_, kind), faults) in faults_by_resource(operation) {
             let finding = finding(view, kind, &faults);
-            all.push(SupersededFinding { finding, operation_started_at: operation.window.started });
+            all.push(SupersededFinding {
+                finding,
+                started_at: operation.window.started,
+                ended_at: operation.last_event_at,
+            });
         }
     }
     all

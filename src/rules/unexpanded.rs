@@ -1,7 +1,7 @@
 //! The parts of a proposed deployment that cannot be judged before it runs.
 
 use super::{Rule, RuleResult, no_needs};
-use crate::model::{Check, DeclaredTags, Gap, TagValue};
+use crate::model::{Check, DeclaredTags, Gap, TagValue, Unchecked};
 use crate::subject::{StackView, Unexpanded, live};
 
 pub(super) const RULE: Rule = Rule { needs: no_needs, check };
@@ -14,27 +14,29 @@ fn check(view: &StackView) -> RuleResult {
     }
     for resource in &view.resources {
         let Some(declaration) = resource.declaration else { continue };
-        let why = match &declaration.tags.gap {
-            Some(why) => Some(live::unresolved_own_tags(why)),
-            // A forecast leaves the values as they are deployed.
-            None if view.is_forecast() => None,
-            None => first_unresolved_value(&declaration.tags),
-        };
-        if let Some(why) = why {
-            result.unchecked(Check::Tags, Some(resource.logical_id), why, &[]);
+        let logical_id = Some(resource.logical_id);
+        if let Some(why) = &declaration.tags.gap {
+            result.unchecked(Check::Tags, logical_id, live::unresolved_own_tags(why), &[]);
+        }
+        // A forecast leaves the values as they are deployed.
+        if !view.is_forecast() {
+            result.unchecked.extend(unresolved_values(logical_id, &declaration.tags));
         }
     }
     result
 }
 
-fn first_unresolved_value(own: &DeclaredTags) -> Option<Gap> {
+fn unresolved_values(logical_id: Option<&str>, own: &DeclaredTags) -> Vec<Unchecked> {
+    let mut all = Vec::new();
     for (key, value) in &own.entries {
         let is_valid_anyway = own.partial_values.get(key).is_some_and(|part| part.is_rest_valid);
         if let TagValue::Unknown(why) = value
             && !is_valid_anyway
         {
-            return Some(Gap::permanent(format!("the value of tag {key} is not checked: {why}")));
+            let gap = Gap::permanent(format!("the value of tag {key} is not checked: {why}"));
+            let tag_keys = [key.clone()].into();
+            all.push(Unchecked { tag_keys, ..Unchecked::new(Check::Tags, logical_id, gap) });
         }
     }
-    None
+    all
 }

@@ -1,6 +1,6 @@
 //! Whether each member account could be entered when that was last tried.
 
-use chrono::{TimeDelta, Utc};
+use chrono::{NaiveDate, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::sweeps::Sweeps;
@@ -21,6 +21,9 @@ pub(crate) struct AccountItem {
     #[serde(default)]
     pub is_partly_open: bool,
     pub checked_at: Time,
+    /// The last day on which the account was entered after it had been closed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reopened_on: Option<NaiveDate>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub listing: Option<ListingProgress>,
 }
@@ -35,10 +38,19 @@ pub(crate) struct ListingProgress {
 
 impl AccountItem {
     /// The id under which the failure alerts. Regions have their own, so that a Region which stays
-    /// closed does not silence the loss of the whole account.
+    /// closed does not silence the loss of the whole account. An account that closes again is news,
+    /// but one that comes and goes alerts only once a day.
     pub(crate) fn cause(&self) -> CauseId {
-        let part = if self.is_partly_open { "/regions" } else { "" };
+        let part = match self.reopened_on {
+            _ if self.is_partly_open => "/regions".to_owned(),
+            Some(day) => format!("/{day}"),
+            None => String::new(),
+        };
         CauseId::of_account(&format!("{}{part}", self.account))
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.inaccessible.is_some() && !self.is_partly_open
     }
 }
 
@@ -61,7 +73,7 @@ pub(crate) async fn all(table: &Table, sweeps: &Sweeps) -> RecordResult<Vec<Acco
 /// Records that a stack was read in the account, if the account is recorded as closed.
 pub(crate) async fn record_reopened(table: &Table, account: &str) -> RecordResult<()> {
     let stored = table.get_or_set_aside::<AccountItem>(format!("{PREFIX}{account}")).await?;
-    if stored.item.is_some_and(|item| item.inaccessible.is_some() && !item.is_partly_open) {
+    if stored.item.is_some_and(|item| item.is_closed()) {
         record_entered(table, account).await?;
     }
     Ok(())
@@ -69,17 +81,21 @@ pub(crate) async fn record_reopened(table: &Table, account: &str) -> RecordResul
 
 pub(crate) async fn record_entered(table: &Table, account: &str) -> RecordResult<()> {
     change_account(table, account, |item| {
+        if item.is_closed() {
+            item.reopened_on = Some(item.checked_at.date_naive());
+        }
         item.inaccessible = None;
         item.is_partly_open = false;
     })
     .await
+    .map(drop)
 }
 
 pub(crate) async fn record_inaccessible(
     table: &Table,
     account: &str,
     reason: String,
-) -> RecordResult<()> {
+) -> RecordResult<AccountItem> {
     change_account(table, account, |item| {
         item.inaccessible = Some(reason);
         item.is_partly_open = false;
@@ -97,6 +113,7 @@ pub(crate) async fn record_closed_region(
         item.is_partly_open = true;
     })
     .await
+    .map(drop)
 }
 
 pub(crate) async fn record_listing(
@@ -106,14 +123,14 @@ pub(crate) async fn record_listing(
     is_complete: bool,
 ) -> RecordResult<()> {
     let listing = Some(ListingProgress { at: Utc::now(), stacks, is_complete });
-    change_account(table, account, |item| item.listing = listing).await
+    change_account(table, account, |item| item.listing = listing).await.map(drop)
 }
 
 async fn change_account(
     table: &Table,
     account: &str,
     change: impl FnOnce(&mut AccountItem),
-) -> RecordResult<()> {
+) -> RecordResult<AccountItem> {
     let key = format!("{PREFIX}{account}");
     let checked_at = Utc::now();
     let new = || AccountItem {
@@ -121,10 +138,12 @@ async fn change_account(
         inaccessible: None,
         is_partly_open: false,
         checked_at,
+        reopened_on: None,
         listing: None,
     };
     let mut stored = table.get_or_set_aside(key).await?.or(new);
     stored.item.checked_at = checked_at;
     change(&mut stored.item);
-    table.put_unless_changed(&mut stored).await
+    table.put_unless_changed(&mut stored).await?;
+    Ok(stored.item)
 }

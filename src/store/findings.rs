@@ -37,21 +37,23 @@ impl Filter {
             State::Resolved => !tracked.is_open(),
             State::All => true,
         };
-        let has_owner = match (&self.owner, &finding.owner) {
-            (None, _) => true,
-            (Some(pattern), Some(owner)) => pattern.matches(owner),
-            (Some(_), None) => false,
-        };
         is_in_state
-            && has_owner
+            && self.matches_owner(finding.owner.as_deref())
             && !tracked.is_replaced
             && finding.severity >= self.least
             && self.selector.matches(stack_id, finding)
     }
 
+    fn matches_owner(&self, owner: Option<&str>) -> bool {
+        match &self.owner {
+            Some(pattern) => owner.is_some_and(|owner| pattern.matches(owner)),
+            None => true,
+        }
+    }
+
     /// Whether it asks for something that a stack without findings cannot have.
     fn is_about_findings(&self) -> bool {
-        self.owner.is_some() || self.least > Severity::Low || self.selector.is_about_findings()
+        self.least > Severity::Low || self.selector.is_about_findings()
     }
 
     /// A gap may hide an open finding of any sort, so only the account and the stack narrow the gaps.
@@ -76,7 +78,9 @@ pub(crate) async fn findings(table: &Table, filter: &Filter) -> RecordResult<Rep
             report.scope.add(&item.stack_id.location());
             check_times.extend(item.checked_at);
         }
-        if !item.is_gone && (!filter.is_about_findings() || !stack.findings.is_empty()) {
+        let is_admitted =
+            !filter.is_about_findings() && filter.matches_owner(item.owner.as_deref());
+        if !item.is_gone && (is_admitted || !stack.findings.is_empty()) {
             figures.add(&item);
         }
         if is_listed {
@@ -97,7 +101,7 @@ pub(crate) async fn findings(table: &Table, filter: &Filter) -> RecordResult<Rep
     }
     report.stacks.sort_by(|one, other| one.stack_id.cmp(&other.stack_id));
 
-    let closed = accounts.iter().filter(|item| item.inaccessible.is_some() && !item.is_partly_open);
+    let closed = accounts.iter().filter(|item| item.is_closed());
     report.scope.not_entered = closed.map(|item| item.account.clone()).collect();
     report.scope.accounts.extend(accounts.into_iter().map(|item| item.account));
     report.scope.names = sweeps.account_names;
@@ -106,7 +110,10 @@ pub(crate) async fn findings(table: &Table, filter: &Filter) -> RecordResult<Rep
         report.scope.checked_at = latest;
     }
     // The sweeps' totals are those of all stacks.
-    if filter.selector == Selector::default() && !filter.is_about_findings() {
+    if filter.selector == Selector::default()
+        && filter.owner.is_none()
+        && !filter.is_about_findings()
+    {
         report.trend = sweeps.totals;
     }
     report.suppress(&suppressions::load(table).await?.item, Utc::now());
@@ -151,5 +158,5 @@ fn unread_stack(stack_id: Arn, gap: Gap) -> StackReport {
 }
 
 fn unchecked(check: Check, gap: Gap) -> Unchecked {
-    Unchecked { check, logical_id: None, position: None, gap }
+    Unchecked::new(check, None, gap)
 }

@@ -21,6 +21,13 @@ pub(crate) struct StackItem {
     /// The time of the newest stack event that a check has read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_event_at: Option<Time>,
+    /// When the earliest operation that a check has read began. Absent if there is none to look back for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_event_at: Option<Time>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_nested: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
     pub calls: Vec<Call>,
     pub findings: Vec<Tracked>,
     /// The ids of the findings whose causes may be due an alert.
@@ -103,6 +110,9 @@ impl StackItem {
             stack_id,
             checked_at: None,
             last_event_at: None,
+            first_event_at: None,
+            is_nested: false,
+            owner: None,
             calls: Vec::new(),
             findings: Vec::new(),
             outbox: BTreeSet::new(),
@@ -126,6 +136,17 @@ impl StackItem {
     /// The findings in the outbox.
     pub(crate) fn pending(&self) -> impl Iterator<Item = &Tracked> {
         self.findings.iter().filter(|tracked| self.outbox.contains(&tracked.finding.id))
+    }
+
+    /// The id of the alert to `owner` about `cause` breaking a deployment of this stack.
+    pub(crate) fn incident_id(&self, cause: &CauseId, owner: Option<&str>) -> CauseId {
+        cause.incident_in(&self.stack_id, self.is_nested, owner)
+    }
+
+    /// Whether a check has read the whole of the operation that ended at this time.
+    pub(super) fn has_read_operation(&self, ended_at: Time) -> bool {
+        self.last_event_at.is_some_and(|last| ended_at <= last)
+            && self.first_event_at.is_none_or(|first| ended_at >= first)
     }
 
     /// An incident that waits for another check is not in the outbox, and stays.

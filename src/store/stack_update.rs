@@ -16,7 +16,7 @@ const KEEP_RESOLVED: TimeDelta = TimeDelta::days(30);
 
 /// What the installation's settings ask of a stack's item.
 pub(crate) struct Tracking {
-    /// The least severity that goes into the outbox. Absent if there is no alert channel.
+    /// The least severity at which a warning alerts. Absent if there is no alert channel.
     pub alerts_from: Option<Severity>,
     /// An event bus is to be told of each finding that opens or resolves.
     pub notes_changes: bool,
@@ -24,9 +24,18 @@ pub(crate) struct Tracking {
     pub requirements_id: String,
 }
 
+impl Tracking {
+    fn may_alert(&self, finding: &Finding) -> bool {
+        self.alerts_from
+            .is_some_and(|least| finding.severity >= least || finding.broke_a_deployment())
+    }
+}
+
 /// One check of a stack.
 pub(crate) struct RecordInput<'a> {
     pub report: &'a StackReport,
+    /// When the earliest operation that the check read began.
+    pub first_event_at: Option<Time>,
     /// The time of the newest stack event that the check read.
     pub last_event_at: Option<Time>,
     /// The calls that still matter: the latest operation's, and a refusal since.
@@ -63,31 +72,44 @@ impl StackItem {
         self.update_figures(input, tracking);
         if input.exists {
             self.calls.clone_from(&input.calls);
+            self.is_nested = input.report.root.is_some();
         }
+        self.owner = input.report.owner.clone().or(self.owner.take());
         let examples = input.report.unchecked.iter().map(|Unchecked { check, gap, .. }| {
             (*check, Gap::new(gap.kind, shortened(&gap.reason, MAX_REASON)))
         });
         self.gaps = examples.unique_by(|(check, gap)| (*check, gap.kind)).collect();
         self.checked_at = Some(now);
-        self.last_event_at = input.last_event_at.or(self.last_event_at);
+        self.note_events_read(input);
         if input.in_sweep {
             self.swept_at = Some(now);
         }
     }
 
+    fn note_events_read(&mut self, input: &RecordInput) {
+        if self.last_event_at.is_none() {
+            self.first_event_at = input.first_event_at;
+        } else if input.first_event_at.is_some() {
+            self.first_event_at = self.first_event_at.min(input.first_event_at);
+        }
+        self.last_event_at = input.last_event_at.or(self.last_event_at);
+    }
+
     /// Opens the findings that a check in time would have. This check then keeps or resolves them.
     fn add_superseded(&mut self, input: &RecordInput, tracking: &Tracking, now: Time) {
-        for SupersededFinding { finding, operation_started_at } in &input.report.superseded {
-            let operation_started_at = Some(*operation_started_at);
+        for SupersededFinding { finding, started_at, ended_at } in &input.report.superseded {
+            let operation_started_at = Some(*started_at);
             let stored = self.findings.iter().find(|stored| stored.finding.id == finding.id);
-            if stored.is_some_and(|stored| stored.operation_started_at >= operation_started_at) {
+            if self.has_read_operation(*ended_at)
+                || stored.is_some_and(|stored| stored.operation_started_at >= operation_started_at)
+            {
                 continue;
             }
             let open = stored.filter(|stored| stored.is_open()).cloned();
             let tracked = Tracked { operation_started_at, ..self.track(finding, open, input, now) };
             self.findings.retain(|stored| stored.finding.id != finding.id);
             self.findings.push(tracked);
-            if tracking.alerts_from.is_some_and(|least| finding.severity >= least) {
+            if tracking.may_alert(finding) {
                 self.incidents.insert(finding.id.clone());
             }
         }
@@ -109,7 +131,7 @@ impl StackItem {
             let was_denied_already =
                 finding.kind == Kind::PermissionMissing && denied.contains(&finding.logical_id);
             let old = before.remove(&finding.id);
-            let may_alert = tracking.alerts_from.is_some_and(|least| finding.severity >= least);
+            let may_alert = tracking.may_alert(finding);
             let tracked = match old {
                 Some(old) if old.stays_resolved(input) => old,
                 // The finding may differ only because a read failed: keep the stored one until the retry.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{
     Arn, Basis, Denial, DeniedBy, Finding, Kind, MismatchCause, Position, Remedy, Resolution,
-    Severity, Suppression, TagDelta, Time,
+    Severity, Suppression, TagDelta, Time, UnmetKey,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -29,7 +29,7 @@ pub(crate) struct StoredFinding {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     resources: Vec<String>,
     #[serde(skip)]
-    keys_by_resource: Vec<(String, String)>,
+    unmet_keys: Vec<UnmetKey>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     owner: Option<String>,
     mismatch_cause: Option<MismatchCause>,

@@ -46,6 +46,7 @@ pub(crate) struct PlanFile {
     pub id: FileId,
     /// As the command line reached it.
     pub path: String,
+    pub portable_path: String,
     /// The line of each resource, by logical id.
     pub lines: BTreeMap<String, usize>,
 }
@@ -145,7 +146,13 @@ impl Planned {
 impl PlanFile {
     pub(crate) fn position(&self, logical_id: Option<&str>) -> Position {
         let line = logical_id.and_then(|id| self.lines.get(id)).copied();
-        Position { file: self.path.clone(), line, excerpt: None, resource_lines: BTreeMap::new() }
+        Position {
+            file: self.path.clone(),
+            portable_file: self.portable_path.clone(),
+            line,
+            excerpt: None,
+            resource_lines: BTreeMap::new(),
+        }
     }
 
     /// A finding on several resources points at the first.

@@ -63,8 +63,12 @@ fn given_values(stack: &Node, resolver: &Resolver) -> Option<BTreeMap<String, Re
 }
 
 fn inner_scope(outer: &Scope, given: BTreeMap<String, Resolved>) -> Scope {
-    let mut scope =
-        Scope { account: outer.account.clone(), region: outer.region.clone(), ..Scope::default() };
+    let mut scope = Scope {
+        account: outer.account.clone(),
+        region: outer.region.clone(),
+        is_nested: true,
+        ..Scope::default()
+    };
     for (name, value) in given {
         match value {
             Resolved::Text(text) | Resolved::Bare(text) => {

@@ -1,6 +1,6 @@
 //! A baseline lets old findings pass, and nothing else.
 
-use crate::repository::{queue_with, reserved};
+use crate::repository::{nesting, queue_with, reserved};
 use crate::support::*;
 
 const WRITE: &str = "--write-baseline known.json";
@@ -107,4 +107,55 @@ fn a_finding_on_old_and_new_resources_points_at_a_new_one() {
     let cli = cli.file("t.yaml", format!("{old}  Jobs:\n    Type: AWS::SQS::Queue\n"));
     let compare = format!("preflight . --require-tag team {COMPARE} --format github");
     assert_mentions(&cli.printed(&compare, 1), &["::error file=t.yaml,line=4,"]);
+}
+
+#[test]
+fn a_fault_that_is_known_under_one_parent_is_new_under_another() {
+    let mut child = queue_with(json!([{"Key": {"Ref": "Key"}, "Value": "x"}]));
+    child["Parameters"] = json!({"Key": {"Type": "String"}});
+    let parent = |passes: bool| {
+        let mut parent = nesting(json!("child.json"));
+        let key = if passes { "team" } else { "aws:team" };
+        parent["Resources"]["Child"]["Properties"]["Parameters"] = json!({"Key": key});
+        parent
+    };
+    let aws = FakeAws::start();
+    let cli = Cli::new(&aws).file("child.json", child);
+    let cli = cli.file("a.json", parent(false)).file("b.json", parent(true));
+    cli.printed(&format!("preflight . {WRITE}"), 0);
+    let printed = cli.file("b.json", parent(false)).printed(&format!("preflight . {COMPARE}"), 1);
+    assert_mentions(&printed, &["1 new, 1 known"]);
+}
+
+#[test]
+fn a_baseline_of_every_environment_serves_a_check_of_one() {
+    let aws = FakeAws::start();
+    let cli = Cli::new(&aws).file("template.json", reserved());
+    let cli = cli.file("samconfig.toml", "[dev.deploy.parameters]\n[prod.deploy.parameters]");
+    cli.printed(&format!("preflight . {WRITE}"), 0);
+    cli.printed(&format!("preflight . --config-env prod {COMPARE}"), 0);
+    cli.printed(&format!("preflight . --config-env prod {WRITE}"), 0);
+    cli.printed(&format!("preflight . --config-env dev {COMPARE}"), 1);
+}
+
+#[test]
+fn a_value_that_is_not_allowed_is_new_where_the_key_was_missing() {
+    let aws = FakeAws::start();
+    let cli = Cli::new(&aws).file("t.json", queues(&[("A", &[])]));
+    cli.printed(&format!("preflight . --tag-values team=web {WRITE}"), 0);
+    let cli = cli.file("t.json", queues(&[("A", &["team"])]));
+    cli.printed(&format!("preflight . --tag-values team=web {COMPARE}"), 1);
+}
+
+#[test]
+fn a_second_unchecked_tag_of_a_resource_is_new() {
+    let imported = |keys: &[&str]| {
+        let tag = |key| json!({"Key": key, "Value": {"Fn::ImportValue": "shared"}});
+        queue_with(keys.iter().map(tag).collect())
+    };
+    let aws = FakeAws::start();
+    let cli = Cli::new(&aws).file("t.json", imported(&["old"]));
+    cli.printed(&format!("preflight . {WRITE}"), 0);
+    let cli = cli.file("t.json", imported(&["old", "added"]));
+    assert_mentions(&cli.printed(&format!("preflight . {COMPARE}"), 3), &["1 new", "added"]);
 }

@@ -111,6 +111,9 @@ fn the_owner_narrows_the_list_and_the_figures() {
         assert_mentions(&printed, &["2 of 2 resources", "search"]);
         assert!(!printed.contains("checkout"), "{printed}");
     }
+    created(&aws, pipeline("clean").tag("owner", "search").role(&aws.add(admin("sound"))));
+    Function::central(&aws, &[("TAGWARDEN_OWNER_TAG", "owner")]).sweep(&aws);
+    assert_mentions(&cli.printed(&format!("{FINDINGS} --owner search"), 1), &["4 of 4 resources"]);
 }
 
 #[test]

@@ -145,3 +145,74 @@ fn an_alert_names_the_account() {
     let name = names[ACCOUNT].as_str().unwrap();
     assert_mentions(&only_alert(&aws).message, &[&format!("{ACCOUNT} {name}")]);
 }
+
+#[test]
+fn a_failure_is_named_although_a_later_deployments_event_overtook_its_own() {
+    let aws = FakeAws::start();
+    let function = Function::deployed(&aws);
+    let failed = rolled_back_stack(&aws, pipeline("etl"), "release");
+    aws.add(admin("release"));
+    let later = aws.deploy(&failed, Operation::update());
+    function.deliver(&status_change(&later));
+    assert_eq!(alerts(&aws).len(), 0);
+    for _ in 0..2 {
+        function.deliver(&status_change(&failed));
+        function.drain(&aws);
+        assert_mentions(&only_alert(&aws).message, &["etl", TAG_FLOW]);
+        Table(&aws).age_alerts(TimeDelta::days(2));
+    }
+}
+
+#[test]
+fn stacks_whose_names_differ_only_in_a_stamp_are_each_named_in_mail_and_in_chat() {
+    let aws = FakeAws::start();
+    let function = Function::central(&aws, &[CHAT]);
+    let names = ["orders-202612300900", "orders-202612301000", "orders-PRODUCTION01"];
+    for name in names {
+        function.deliver(&status_change(&rolled_back_stack(&aws, pipeline(name), "release")));
+    }
+    function.drain(&aws);
+    assert_eq!(names.map(|name| times_named(&aws, name)), [2; 3]);
+}
+
+#[test]
+fn a_stack_that_fails_again_under_a_new_owner_tells_that_owner() {
+    let aws = FakeAws::start();
+    let function = Function::central(&aws, &[BY_OWNER]);
+    let mut stack = rolled_back_stack(&aws, pipeline("etl").tag("owner", "checkout"), "release");
+    function.deliver(&status_change(&stack));
+    stack = fail_again(&aws, &aws.deploy(&stack.tag("owner", "search"), Operation::update()));
+    function.deliver(&status_change(&stack));
+    let owners: Vec<_> = alerts(&aws).iter().map(|it| it.attributes["owner"].clone()).collect();
+    assert_eq!(owners, ["checkout", "search"]);
+}
+
+#[test]
+fn a_refused_call_reaches_the_owner_of_its_stack_or_of_its_tags() {
+    let (aws, stack) = aws_with(pipeline("etl").tag("owner", "checkout"));
+    let function = Function::central(&aws, &[BY_OWNER]);
+    let caller = aws.add(admin("ci"));
+    function.deliver(&refused_since(&stack, &caller).event());
+    let unborn = Operation::create().run(pipeline("index").tag("owner", "search"));
+    let creation = Record::new("CreateStack", &unborn, &caller)
+        .refused(
+            "ValidationException",
+            "aws: prefixed tag key names are not allowed for external use",
+        )
+        .parameter("stackName", "index")
+        .tags(&unborn);
+    function.deliver(&creation.event());
+    let owners: Vec<_> = alerts(&aws).iter().map(|it| it.attributes["owner"].clone()).collect();
+    assert_eq!(owners, ["checkout", "search"]);
+}
+
+#[test]
+fn an_incident_alerts_below_the_minimum_severity() {
+    let (aws, stack) = etl_run_by(admin("release"));
+    let function = Function::central(&aws, &[("TAGWARDEN_MIN_SEVERITY", "high")]);
+    let rejection =
+        "The tag policy does not allow the specified value for the following tag key: 'tier'.";
+    let failed = aws.deploy(&stack, Operation::update().failing("Flow", &rolled_back(rejection)));
+    function.deliver(&status_change(&failed));
+    assert_eq!(only_alert(&aws).attributes["severity"], "medium");
+}

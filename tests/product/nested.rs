@@ -45,3 +45,12 @@ fn a_nested_stack_that_cannot_be_found_is_unchecked() {
     let (aws, root) = aws_with(shop().with("Search", Type::NestedStack));
     Cli::new(&aws).check("shop").about(&root).assert_incomplete("tags Search");
 }
+
+#[test]
+fn the_function_leaves_alone_what_is_nested_in_an_excluded_stack() {
+    let (aws, [.., leaf]) = family();
+    let function = Function::central(&aws, &[("TAGWARDEN_EXCLUDE_STACKS", "shop")]);
+    function.deliver(&status_change(&leaf));
+    function.sweep(&aws);
+    assert_eq!((Table(&aws).bodies("STACK#").len(), alerts(&aws).len()), (0, 0));
+}

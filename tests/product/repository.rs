@@ -12,7 +12,7 @@ pub fn reserved() -> Value {
     queue_with(json!([{"Key": "aws:team", "Value": "web"}]))
 }
 
-fn nesting(url: Value) -> Value {
+pub fn nesting(url: Value) -> Value {
     let child = json!({"Type": "AWS::CloudFormation::Stack", "Properties": {"TemplateURL": url}});
     json!({"Parameters": {"Bucket": {"Type": "String"}}, "Resources": {"Child": child}})
 }
@@ -318,4 +318,57 @@ fn a_published_application_names_no_option_that_would_not_help() {
     let aws = FakeAws::start();
     let printed = Cli::new(&aws).file("t.json", template).printed("preflight t.json", 3);
     assert_mentions(&printed, &["no option gives it"]);
+}
+
+#[test]
+fn the_text_names_what_each_allowed_value_breaks() {
+    let queue = |condition| json!({"Type": "AWS::SQS::Queue", "Condition": condition});
+    let is = |value| json!({"Fn::Equals": [{"Ref": "Stage"}, value]});
+    let template = json!({
+        "Parameters": {"Stage": {"Type": "String", "AllowedValues": ["dev", "prod"]}},
+        "Conditions": {"Dev": is("dev"), "Prod": is("prod")},
+        "Resources": {"Scratch": queue("Dev"), "Orders": queue("Prod")},
+    });
+    let aws = FakeAws::start();
+    let printed =
+        Cli::new(&aws).file("t.json", template).printed("preflight . --require-tag team", 1);
+    assert_mentions(&printed, &["missing on 2 resources", "Scratch", "Orders"]);
+}
+
+#[test]
+fn a_template_with_a_slip_in_its_types_is_not_skipped() {
+    let aws = FakeAws::start();
+    let cli = Cli::new(&aws).file("a.yaml", "Resources: {Jobs: {type: 'AWS::SQS::Queue'}}");
+    let report = cli.file("b.json", queue_with(json!([]))).report("preflight .");
+    assert_eq!(verdicts(&report), ["a.yaml incomplete", "b.json clean"]);
+}
+
+#[test]
+fn annotations_and_suppressions_take_a_file_as_the_repository_names_it() {
+    let aws = FakeAws::start();
+    let rule = json!({"match": {"file": "legacy/*"}, "reason": "Old", "expires": "2999-01-01"});
+    let cli = Cli::new(&aws)
+        .file("app/root.json", nesting(json!("../legacy/child.json")))
+        .file("legacy/child.json", reserved())
+        .file("rules.json", json!({"suppressions_version": 1, "suppressions": [rule]}));
+    let check = format!("preflight {}", cli.path("app").canonicalize().unwrap().display());
+    assert_mentions(
+        &cli.printed(&format!("{check} --format github"), 1),
+        &["file=legacy/child.json,"],
+    );
+    assert_mentions(
+        &cli.printed(&format!("{check} --format sarif"), 1),
+        &[r#""legacy/child.json""#],
+    );
+    cli.printed(&format!("{check} --suppressions rules.json"), 0);
+}
+
+#[test]
+fn a_parameter_that_the_parent_leaves_out_is_asked_of_the_parent() {
+    let mut child = queue_with(json!([{"Key": "team", "Value": {"Ref": "Team"}}]));
+    child["Parameters"] = json!({"Team": {"Type": "String"}});
+    let aws = FakeAws::start();
+    let cli =
+        Cli::new(&aws).file("root.json", nesting(json!("child.json"))).file("child.json", child);
+    assert_mentions(&cli.printed("preflight . --format github", 3), &["in the parent template"]);
 }

@@ -111,3 +111,40 @@ fn an_account_that_can_be_entered_again_is_no_gap() {
     Function::central(&aws, &[]).deliver(&status_change(&stack));
     Cli::new(&aws).printed(FINDINGS, 0);
 }
+
+#[test]
+fn a_denial_is_not_resolved_by_a_deployment_whose_permission_cannot_be_checked() {
+    for fault in [Fault::Throttle, Fault::Refuse] {
+        let (aws, stack) = etl_run_by(weak_role("release"));
+        let function = Function::central(&aws, &[BUS, ONE_ATTEMPT]);
+        let failed = aws.deploy(&stack, update_denied(&stack, &weak_role("release")));
+        function.deliver(&status_change(&failed));
+        let later = aws.deploy(&failed, Operation::update().leaving_alone("Flow"));
+        aws.fail("SimulatePrincipalPolicy", fault);
+        function.returns(&status_change(&later));
+        assert_eq!(Table(&aws).open(&stack), [FLOW_DENIED], "{fault:?}");
+        assert!(changes(&aws).iter().all(|change| change["state"] == "opened"));
+
+        // With the simulator out of reach for good, the resource's own success has to do.
+        aws.heal();
+        aws.fail("SimulatePrincipalPolicy", Fault::Refuse);
+        let function = Function::central(&aws, &[BUS]);
+        function.deliver(&status_change(&aws.deploy(&later, Operation::update())));
+        assert_eq!(Table(&aws).open(&stack), [""; 0], "{fault:?}");
+    }
+}
+
+#[test]
+fn an_account_that_closes_again_is_news_once() {
+    let aws = FakeAws::start();
+    let role = aws.add(admin("release").in_account(MEMBER));
+    let stack = created(&aws, pipeline("orders").in_account(MEMBER).role(&role));
+    enrol(&aws, MEMBER);
+    for expected in [1, 2, 2] {
+        aws.fail("AssumeRole", Fault::Refuse);
+        Function::central(&aws, &[]).deliver(&status_change(&stack));
+        assert_eq!(alerts(&aws).len(), expected);
+        aws.heal();
+        Function::central(&aws, &[]).deliver(&status_change(&stack));
+    }
+}

@@ -111,12 +111,13 @@ fn an_instance_that_failed_and_left_no_stack_is_a_finding_until_it_succeeds() {
     let location = Location::new(MEMBER, REGION);
     set.instances.push(Instance { location, stack_id: None, outdated_by: Some(reason) });
     store(&aws, &set);
-    let function = Function::central(&aws, &[]);
+    let function = Function::central(&aws, &[("TAGWARDEN_OWNER_TAG", "owner")]);
     function.report(&set_status_change(&set, None, "FAILED")).assert_finding(
         &format!("tagging-denied {MEMBER}/{REGION}"),
         json!({"principal": weak_in(MEMBER).arn(), "actions": [TAG_FLOW]}),
     );
-    assert_eq!((open_findings(&aws).len(), alerts(&aws).len()), (1, 1));
+    assert_eq!(open_findings(&aws).len(), 1);
+    assert_eq!(only_alert(&aws).attributes["owner"], "platform");
 
     set.instances.clear();
     instance(&aws, &mut set, admin(EXECUTION).in_account(MEMBER));

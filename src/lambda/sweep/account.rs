@@ -9,7 +9,7 @@ use crate::events::{AccountSweep, CheckTask, SweepTask};
 use crate::gather::{Descriptions, Listing, listing};
 use crate::lambda::checks::Job;
 use crate::lambda::queues::{MAX_HOPS, next_hop};
-use crate::model::{GapKind, Location, StackRef};
+use crate::model::{GapKind, Location};
 use crate::store::accounts;
 
 /// Stacks that are listed together share calls, but their ids must fit in a message of 256 KiB.
@@ -21,7 +21,8 @@ pub(crate) async fn sweep(sweeper: &Sweeper<'_>, mut given: AccountSweep) -> Res
     let account = &given.account.clone();
     match aws.enter(&Location::new(account, aws.required_region()?)).await {
         Err(gap) if gap.kind == GapKind::AccountInaccessible => {
-            return Ok(accounts::record_inaccessible(&alerter.table, account, gap.reason).await?);
+            accounts::record_inaccessible(&alerter.table, account, gap.reason).await?;
+            return Ok(());
         }
         Err(gap) => return Err(gap.into()),
         Ok(_) if given.progress.hops == 0 => {
@@ -107,7 +108,10 @@ async fn list_more(
     }
     progress.next_page = listed.next_page;
     progress.pending = listed.stacks;
-    progress.pending.retain(|id| !sweeper.runner.excludes(&StackRef::by_id(id.clone())));
+    progress.pending.retain(|id| {
+        let root = listed.described.get(id).and_then(|it| it.stack.root.as_ref());
+        !root.into_iter().chain([id]).any(|id| sweeper.runner.excludes_id(id))
+    });
     progress.listed += progress.pending.len();
     accounts::record_listing(table, account, progress.listed, regions.is_empty()).await?;
     Ok((sweep, listed.described))

@@ -190,12 +190,13 @@ fn is_serverless_fragment(path: &Path, text: &str) -> bool {
 }
 
 fn has_resources_of_aws(root: &Node) -> bool {
-    // With this slip it is a broken template, and must not pass for another sort of file.
+    // With a slip such as `Resource` or `type` it is a broken template, and must not pass for another sort of file.
     let Some(resources) = root.get("Resources").or(root.get("Resource")) else { return false };
     // Alibaba Cloud's templates have the same shape.
     let is_of_aws = |type_name: &str| type_name.contains("::") && !type_name.starts_with("ALIYUN");
-    root.get("Transform").is_some()
-        || resources.entries().any(|(_, resource)| resource.text_of("Type").is_some_and(is_of_aws))
+    let mut types =
+        resources.entries().filter_map(|(_, it)| it.text_of("Type").or(it.text_of("type")));
+    root.get("Transform").is_some() || types.any(is_of_aws)
 }
 
 fn without_leading_dot(path: PathBuf) -> PathBuf {

@@ -22,6 +22,7 @@ use serde_json::Value;
 use crate::document::file::{self, BadFile};
 
 pub(crate) use deployment::{Deployment, Settings, TemplateFile, WHAT_TO_GIVE};
+pub(crate) use samconfig::DEFAULT_ENVIRONMENT;
 pub(crate) use tree::TreeLimits;
 
 const USUAL_FILES: [&str; 7] = [

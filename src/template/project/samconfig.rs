@@ -11,7 +11,7 @@ use crate::document::file::{self, BadFile};
 
 const NAMES: [&str; 3] = ["samconfig.toml", "samconfig.yaml", "samconfig.yml"];
 
-const DEFAULT: &str = "default";
+pub(crate) const DEFAULT_ENVIRONMENT: &str = "default";
 
 pub(super) fn file_beside(template: &Path) -> Option<PathBuf> {
     // `sam build` writes its template two folders below the project.
@@ -56,8 +56,8 @@ fn environments(config: &Value, environment: Option<&str>) -> Result<Vec<Setting
     }
     let deploys = |name: &str| config[name].get("deploy").is_some();
     let mut others = Vec::new();
-    if environment.is_none() && !deploys(DEFAULT) {
-        for name in names.into_iter().filter(|&name| name != DEFAULT) {
+    if environment.is_none() && !deploys(DEFAULT_ENVIRONMENT) {
+        for name in names.into_iter().filter(|&name| name != DEFAULT_ENVIRONMENT) {
             if deploys(name) || config[name].get("global").is_some() {
                 let environment = Some(name.to_owned());
                 others.push(Settings { environment, ..settings(&config[name])? });
@@ -65,7 +65,7 @@ fn environments(config: &Value, environment: Option<&str>) -> Result<Vec<Setting
         }
     }
     if others.is_empty() {
-        return Ok(vec![settings(&config[environment.unwrap_or(DEFAULT)])?]);
+        return Ok(vec![settings(&config[environment.unwrap_or(DEFAULT_ENVIRONMENT)])?]);
     }
     Ok(others)
 }

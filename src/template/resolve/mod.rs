@@ -25,6 +25,8 @@ pub(crate) struct Scope {
     pub region: Option<String>,
     pub stack_name: Option<String>,
     pub stack_id: Option<Arn>,
+    /// The parameters come from a parent template, and not from the user.
+    pub is_nested: bool,
     pub parameters: BTreeMap<String, String>,
     /// The parameters that are given a value that is not known, so their defaults do not apply.
     pub unknown_parameters: BTreeSet<String>,
@@ -193,7 +195,10 @@ impl<'a> Resolver<'a> {
                 self.wants_exports.set(self.scope.exports.is_none());
                 let value = self.scope.exports.as_ref().and_then(|exports| exports.get(&export));
                 let value = value.ok_or_else(|| {
-                    self.unless_given(format!("export {export} could not be read"), "--role")
+                    self.unless_given(
+                        format!("export {export} could not be read"),
+                        "--role, with credentials and without --offline or --role-policy",
+                    )
                 })?;
                 Ok(Origin::Aws.trusted_text(Resolved::Text(value.clone())))
             }

@@ -134,6 +134,8 @@ impl Resolver<'_> {
             return self.unless_given(why, "--stack");
         } else if self.scope.unknown_parameters.contains(name) {
             return self.unless_given(why, "--parameter for the root stack, or --stack");
+        } else if self.scope.is_nested {
+            return format!("{why}; give it one in the parent template");
         }
         if let Some(allowed) = definition.get("AllowedValues") {
             let values = || allowed.items().iter().filter_map(Node::text).map(Into::into).collect();

@@ -123,7 +123,7 @@ fn resources(stack: &Stack, call: &Call) -> Value {
             "PhysicalResourceId": if resource.created { Some(resource.physical_id(stack)) } else { None },
             "ResourceType": resource.kind.name(),
             "ResourceStatus": resource.status,
-            "LastUpdatedTimestamp": stack.last_changed(),
+            "LastUpdatedTimestamp": stack.last_change_of(&resource.logical_id),
         })
     });
     json!({"StackResourceSummaries": summaries.collect::<Value>(), "NextToken": token})

@@ -29,6 +29,7 @@ pub struct Operation {
     verb: Verb,
     start: Option<DateTime<Utc>>,
     mishaps: HashMap<String, Mishap>,
+    unchanged: Vec<String>,
     hooks: HashMap<String, FailedHook>,
     validation_error: Option<ValidationError>,
     finishes: bool,
@@ -42,6 +43,7 @@ impl Operation {
             verb,
             start: None,
             mishaps: HashMap::new(),
+            unchanged: Vec::new(),
             hooks: HashMap::new(),
             validation_error: None,
             finishes: true,
@@ -78,6 +80,12 @@ impl Operation {
 
     pub fn skipping_tags(mut self, logical_id: &str, reason: &str) -> Self {
         self.mishaps.insert(logical_id.into(), Mishap::SkipsTags(reason.into()));
+        self
+    }
+
+    /// The update changes nothing of the resource, which then has no event.
+    pub fn leaving_alone(mut self, logical_id: &str) -> Self {
+        self.unchanged.push(logical_id.into());
         self
     }
 
@@ -145,6 +153,9 @@ impl Operation {
     /// Whether the resource came through.
     fn apply(&self, run: &mut Run, index: usize) -> bool {
         let resource = &run.stack.resources[index];
+        if self.unchanged.contains(&resource.logical_id) {
+            return true;
+        }
         let is_new = self.verb == Verb::Update && resource.live.is_none();
         let verb = if is_new { "CREATE" } else { self.verb_name() };
         if let Some(hook) = self.hooks.get(&resource.logical_id) {

@@ -162,6 +162,11 @@ impl Stack {
         *self.starts.last().expect("a deployed stack")
     }
 
+    pub fn last_change_of(&self, logical_id: &str) -> DateTime<Utc> {
+        let latest = self.events.iter().rfind(|event| event.logical_id == logical_id);
+        latest.map_or_else(|| self.last_changed(), |event| event.time)
+    }
+
     pub fn last_changed(&self) -> DateTime<Utc> {
         self.events.last().expect("a deployed stack").time
     }

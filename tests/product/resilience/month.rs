@@ -1,10 +1,10 @@
-//! A month of random deployments, grants, fixes, sweeps, duplicates and crashes.
+//! A month of random deployments, grants, fixes, sweeps, late events, duplicates and crashes.
 
 use std::collections::BTreeSet;
 
 use crate::support::*;
 
-const SEEDS: std::ops::Range<u64> = 0..2;
+const SEEDS: std::ops::Range<u64> = 0..4;
 const DAYS: usize = 30;
 const ACTS_A_DAY: usize = 4;
 const OWNERS: [&str; 2] = ["checkout", "search"];
@@ -28,6 +28,8 @@ struct Month<'a> {
 struct Day {
     /// The stacks in which a deployment failed or lost tags.
     broken: BTreeSet<usize>,
+    /// These events are still on their way, and may come after those of later deployments.
+    late_events: Vec<Value>,
     /// The revocations, sweeps and crashes, each of which may add a message.
     other_occasions: usize,
 }
@@ -47,6 +49,8 @@ impl Month<'_> {
                 self.today.other_occasions += 1;
             }
             6 | 7 => {
+                // Nobody puts a tag back before hearing that it is lost.
+                self.deliver_late_events();
                 let stack = &self.stacks[place];
                 self.aws.set_tag(stack, "Flow", "build", &stack.tags["build"]);
                 self.deliver(&status_change(&stack.clone()));
@@ -79,8 +83,18 @@ impl Month<'_> {
             self.today.broken.insert(place);
         }
         let event = status_change(&self.stacks[place]);
-        self.deliver(&event);
+        if self.random.usize(..4) == 0 {
+            self.today.late_events.push(event.clone());
+        } else {
+            self.deliver(&event);
+        }
         self.events.push(event);
+    }
+
+    fn deliver_late_events(&mut self) {
+        for event in std::mem::take(&mut self.today.late_events) {
+            self.deliver(&event);
+        }
     }
 
     /// One delivery in five meets a failed write, and its function is replaced.
@@ -118,9 +132,10 @@ impl Month<'_> {
 
     #[track_caller]
     fn end_day(&mut self, context: &str) {
+        self.deliver_late_events();
         self.function.drain(self.aws);
         let messages = self.aws.world(|world| std::mem::take(&mut world.published));
-        let Day { broken, other_occasions } = std::mem::take(&mut self.today);
+        let Day { broken, other_occasions, .. } = std::mem::take(&mut self.today);
         for stack in broken.iter().map(|&place| &self.stacks[place]) {
             let reaches_owner = |message: &Notification| {
                 message.message.contains(&stack.name)
@@ -131,8 +146,8 @@ impl Month<'_> {
             };
             assert!(messages.iter().any(reaches_owner), "{context}: {}: {messages:#?}", stack.name);
         }
-        // One more is for a cause that is first seen on a later day than it came about.
-        assert!(messages.len() <= broken.len() + other_occasions + 1, "{context}: {messages:#?}");
+        // A cause can be first seen on a later day than it came about, and then rise in severity.
+        assert!(messages.len() <= broken.len() + other_occasions + 2, "{context}: {messages:#?}");
         Table(self.aws).age_alerts(TimeDelta::hours(25));
     }
 }
@@ -160,6 +175,7 @@ fn live_through_a_month(seed: u64) {
             month.assert_no_false_recovery(&context);
         }
         month.end_day(&context);
+        month.assert_no_false_recovery(&context);
     }
 }
 
