@@ -32,6 +32,25 @@ def deploy(account: Account, folder: Path) -> None:
     work_around_emulator(account)
 
 
+def deploy_release(
+    account: Account, fixtures: Path, folder: Path, parameters: dict[str, str]
+) -> None:
+    """Installs an earlier release from the template among its fixtures."""
+    folder.mkdir()
+    shutil.copy(fixtures / "template.yaml", folder)
+    shutil.copy(PROJECT / "samconfig.toml", folder)
+    # No event reaches the old function, so any file will do for it.
+    (folder / "bootstrap").touch()
+    sam_deploy(account, folder, parameters)
+
+
+def upgrade(account: Account, folder: Path) -> None:
+    """Deploys the bundle over an installation, which keeps its parameters."""
+    folder.mkdir()
+    make_bundle(folder)
+    sam_deploy(account, folder, {})
+
+
 def make_bundle(folder: Path) -> None:
     """With the debug binary."""
     binary = shutil.which("tagwarden-lambda")

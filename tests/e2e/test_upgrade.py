@@ -2,7 +2,6 @@
 
 import base64
 import json
-import shutil
 from pathlib import Path
 
 from account import Account, Json
@@ -10,9 +9,9 @@ from command import Shell
 from installation import (
     PROJECT,
     STACK_NAME,
-    make_bundle,
+    deploy_release,
     mend_queue_pollers,
-    sam_deploy,
+    upgrade,
 )
 
 VERSION_1 = PROJECT / "tests/fixtures/v1"
@@ -27,14 +26,7 @@ def pinned_items() -> list[Json]:
 
 def test_an_update_keeps_the_items(account: Account, tmp_path: Path) -> None:
     owner = Account(account.environment | {"AWS_ACCESS_KEY_ID": "555555555555"})
-    old, new = tmp_path / "old", tmp_path / "new"
-    old.mkdir()
-    new.mkdir()
-    shutil.copy(VERSION_1 / "template.yaml", old)
-    shutil.copy(PROJECT / "samconfig.toml", old)
-    # No event reaches the old function, so any file will do for it.
-    (old / "bootstrap").touch()
-    sam_deploy(owner, old, {"MinSeverity": "high"})
+    deploy_release(owner, VERSION_1, tmp_path / "old", {"MinSeverity": "high"})
 
     def described() -> Json:
         return owner.client("cloudformation").describe_stacks(StackName=STACK_NAME)[
@@ -50,8 +42,7 @@ def test_an_update_keeps_the_items(account: Account, tmp_path: Path) -> None:
     for item in pinned_items():
         dynamodb.put_item(TableName=table, Item=item)
 
-    make_bundle(new)
-    sam_deploy(owner, new, {})
+    upgrade(owner, tmp_path / "new")
     mend_queue_pollers(owner)
 
     assert described()["StackStatus"] == "UPDATE_COMPLETE"

@@ -1,7 +1,6 @@
 """An installation of commit f853213 is updated, and says nothing again that it has said before."""
 
 import json
-import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,8 +11,8 @@ from installation import (
     PARAMETERS,
     PROJECT,
     Installation,
-    make_bundle,
-    sam_deploy,
+    deploy_release,
+    upgrade,
     work_around_emulator,
 )
 
@@ -62,14 +61,7 @@ def released_items(stacks: list[Stack], user: Shell) -> list[Json]:
 
 def test_an_update_alerts_nothing_twice(account: Account, tmp_path: Path) -> None:
     owner = Account(account.environment | {"AWS_ACCESS_KEY_ID": OWNER})
-    old, new = tmp_path / "old", tmp_path / "new"
-    old.mkdir()
-    new.mkdir()
-    shutil.copy(RELEASE / "template.yaml", old)
-    shutil.copy(PROJECT / "samconfig.toml", old)
-    # No event reaches the old function, so any file will do for it.
-    (old / "bootstrap").touch()
-    sam_deploy(owner, old, SETTINGS)
+    deploy_release(owner, RELEASE, tmp_path / "old", SETTINGS)
     tagwarden = Installation(owner)
     role, stacks = stacks_of_a_weak_role(owner)
     with shell(owner, role, tmp_path) as user:
@@ -80,8 +72,7 @@ def test_an_update_alerts_nothing_twice(account: Account, tmp_path: Path) -> Non
     opened = [one["opened_at"] for stack in stacks for one in tagwarden.findings(stack)]
     assert len(opened) == 2 * len(stacks)
 
-    make_bundle(new)
-    sam_deploy(owner, new, {})
+    upgrade(owner, tmp_path / "new")
     work_around_emulator(owner)
     tagwarden.deliver(*(api_call("CreateStack", stack, role) for stack in stacks))
 
