@@ -10,6 +10,8 @@ use crate::fake_aws::{FakeAws, RuntimeApi};
 use crate::measure::tagwarden_lambda;
 use crate::organization::MEMBER_ROLE;
 
+/// The template's.
+pub const TIMEOUT: TimeDelta = TimeDelta::minutes(15);
 const SETTINGS: [(&str, &str); 3] = [
     ("TAGWARDEN_SWEEP_QUEUE_URL", "http://127.0.0.1/111122223333/sweep"),
     ("TAGWARDEN_SWEEP_ACCOUNTS", "organization"),
@@ -28,12 +30,11 @@ impl Function {
         Self { process: command.stdout(log).spawn().unwrap(), runtime }
     }
 
-    /// With the template's timeout. No message may come back.
+    /// No message may come back.
     pub fn deliver(&self, bodies: &[Value]) {
-        let timeout = TimeDelta::minutes(15);
-        self.runtime.send(&sqs_batch(bodies), timeout);
+        self.runtime.send(&sqs_batch(bodies), TIMEOUT);
         assert_eq!(
-            self.runtime.answer_within(timeout.to_std().unwrap()),
+            self.runtime.answer_within(TIMEOUT.to_std().unwrap()),
             Some(Ok(json!({"batchItemFailures": []})))
         );
     }

@@ -2,6 +2,7 @@
 
 mod cold_start;
 mod cost;
+mod digest;
 #[allow(dead_code, unused_imports, reason = "the benchmarks use only part of the tests' fake")]
 #[path = "../tests/fake_aws/mod.rs"]
 mod fake_aws;
@@ -29,6 +30,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("scaling", scaling::run),
     ("preflight", preflight::run),
     ("sweep", sweep::run),
+    ("digest", digest::run),
     ("cost", cost::run),
 ];
 

@@ -15,7 +15,7 @@ use crate::stacks::deploy_role;
 const BATCH: usize = 10;
 const RESOURCES: usize = 500;
 const STACKS_AN_ACCOUNT: usize = 900;
-const HALF_OF_ITS_MEMORY: Goal = Goal::AtMost(256.0);
+pub const HALF_OF_ITS_MEMORY: Goal = Goal::AtMost(256.0);
 
 type Filling = fn(Resource) -> Resource;
 
