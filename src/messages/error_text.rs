@@ -83,7 +83,10 @@ pub(crate) fn read(message: &str) -> ParsedError {
 
 fn principal(text: &str) -> Option<Arn> {
     let found = ACTOR.captures(text)?;
-    arn::parse(found.get(1).or(found.get(2))?.as_str())
+    let arn = arn::parse(found.get(1).or(found.get(2))?.as_str())?;
+    // Where a log has masked the name, only the word before it is left.
+    let has_name = arn.resource().contains('/') || arn.resource() == "root";
+    if has_name { Some(arn) } else { None }
 }
 
 /// The kind of an error that names no denied action. `prose` is `text` without `NOISE`.
@@ -153,6 +156,13 @@ mod tests {
 
     fn actions(message: &str) -> Vec<String> {
         read(message).actions.into_iter().map(|(name, _)| name).collect()
+    }
+
+    #[test]
+    fn a_role_whose_name_is_masked_is_not_known() {
+        let who = "arn:aws:sts::111122223333:assumed-role/***/AWSCloudFormation";
+        let error = read(&format!("User: {who} is not authorized to perform: sqs:TagQueue"));
+        assert_eq!((error.kind, error.principal), (Some(Kind::TaggingDenied), None));
     }
 
     #[test]
