@@ -17,8 +17,8 @@ use crate::output;
 use crate::preflight::sources::{self, Reach, Source};
 use crate::preflight::{Overrides, Preflight, RoleFiles};
 use crate::subject::Options;
+use crate::template::project::Project;
 use crate::template::project::values::{self, Holds, Values};
-use crate::template::project::{Project, discover};
 
 /// The options that describe a template's deployment.
 const FOR_TEMPLATES: [&str; 12] = [
@@ -143,10 +143,8 @@ pub(crate) async fn run(args: Args, aws: &AwsOptions) -> Result<Exit, Failure> {
         return forecast::run(args, aws).await;
     }
     let baseline = args.baseline.read()?;
-    if args.reach() != Reach::OneProject {
-        warn_of_unbuilt_projects(&args.paths);
-    }
-    let sources = sources::read(&args.paths, args.reach(), args.config_env.as_deref())?;
+    let sources =
+        sources::read(&args.paths, args.reach(), args.config_env.as_deref(), warn_of_unbuilt_apps)?;
     if args.stack.len() > 1 || (sources.len() > 1 && !args.stack.is_empty()) {
         return Err(
             "one template is the update of one stack. Give one PATH and one --stack.".into()
@@ -223,15 +221,10 @@ fn overrides(args: &Args, aws: &AwsOptions, sources: &[Source]) -> Result<Overri
 }
 
 /// A clean report must not seem to cover an app whose templates are yet to be generated.
-fn warn_of_unbuilt_projects(paths: &[PathBuf]) {
-    for folder in paths.iter().filter(|path| path.is_dir()) {
-        let unbuilt = discover::unbuilt_below(folder);
-        if !unbuilt.is_empty() {
-            let configs = some_of(unbuilt.iter().map(|config| config.display()));
-            let advice = "run `cdk synth` or `serverless package` first";
-            warn(folder, &format!("apps that are not built are not checked ({configs}); {advice}"));
-        }
-    }
+fn warn_of_unbuilt_apps(folder: &Path, configs: &[&PathBuf]) {
+    let configs = some_of(configs.iter().map(|config| config.display()));
+    let advice = "run `cdk synth` or `serverless package` first";
+    warn(folder, &format!("apps that are not built are not checked ({configs}); {advice}"));
 }
 
 fn warn_of_joined_tags(path: &Path, found: &Values) {

@@ -35,9 +35,8 @@ use crate::model::{
 };
 use crate::rules;
 use crate::subject::{Evidence, Options, PlanSource, StackCall};
-use crate::template::project::discover::TemplateIndex;
 use crate::template::project::terraform::Plan;
-use crate::template::project::{Deployment, Project, Settings, has_samconfig};
+use crate::template::project::{Deployment, Project, Settings, TemplateIndex, has_samconfig};
 
 pub(crate) struct Preflight {
     /// Absent if AWS is not to be asked.

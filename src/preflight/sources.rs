@@ -6,8 +6,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use crate::document::file::{self, BadFile};
-use crate::template::project::discover::{self, TemplateIndex};
-use crate::template::project::{self, Project, WHAT_TO_GIVE};
+use crate::template::project::{self, Project, TemplateIndex, WHAT_TO_GIVE, discover};
 
 /// What the paths stand for.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,16 +27,23 @@ pub(crate) struct Source {
     pub index: Rc<TemplateIndex>,
 }
 
-/// `config_env` is the environment to take from samconfig files.
+/// `config_env` is the environment to take from samconfig files. `on_unbuilt` is given each folder
+/// that holds apps with no templates yet, and their config files.
 pub(crate) fn read(
     paths: &[PathBuf],
     reach: Reach,
     config_env: Option<&str>,
+    on_unbuilt: impl Fn(&Path, &[&PathBuf]),
 ) -> Result<Vec<Source>, BadFile> {
     let mut sources = Vec::new();
     for given in paths {
         let index = Rc::new(TemplateIndex::around(given));
-        let (files, is_named) = files_behind(given, reach)?;
+        let is_searched = given.is_dir() && reach != Reach::OneProject;
+        let unbuilt = if is_searched { index.unbuilt_apps() } else { Vec::new() };
+        if !unbuilt.is_empty() {
+            on_unbuilt(given, &unbuilt);
+        }
+        let (files, is_named) = files_behind(given, &index, reach)?;
         if config_env.is_some() && !is_named && !files.iter().any(|it| project::has_samconfig(it)) {
             return Err(BadFile::new(given, "has no samconfig.toml. Leave out --config-env."));
         }
@@ -55,7 +61,11 @@ pub(crate) fn read(
 }
 
 /// Also returns whether the user named them.
-fn files_behind(given: &Path, reach: Reach) -> Result<(Vec<PathBuf>, bool), BadFile> {
+fn files_behind(
+    given: &Path,
+    index: &TemplateIndex,
+    reach: Reach,
+) -> Result<(Vec<PathBuf>, bool), BadFile> {
     if !given.is_dir() {
         if reach != Reach::OnlyTemplates || !given.exists() {
             return Ok((vec![given.to_owned()], true));
@@ -67,7 +77,7 @@ fn files_behind(given: &Path, reach: Reach) -> Result<(Vec<PathBuf>, bool), BadF
     if let Some(main_file) = main_file.as_ref().filter(|_| reach == Reach::OneProject) {
         return Ok((vec![main_file.clone()], true));
     }
-    let files = discover::projects_below(given);
+    let files = index.projects();
     // The folder of a single project is as good as the name of its file.
     if let Some(main_file) = main_file
         && files.iter().all(|it| file::portable_path(it) == file::portable_path(&main_file))

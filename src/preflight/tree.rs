@@ -11,8 +11,7 @@ use crate::document::file::{self, BadFile};
 use crate::gather;
 use crate::model::{Declarations, FileId};
 use crate::subject::StackView;
-use crate::template::project::discover::TemplateIndex;
-use crate::template::project::{Settings, TemplateFile, TreeLimits};
+use crate::template::project::{Settings, TemplateFile, TemplateIndex, TreeLimits};
 
 /// What the stacks of one tree share.
 pub(super) struct Tree<'a> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::discover::TemplateIndex;
+use super::TemplateIndex;
 use crate::document::file::{self, BadFile};
 use crate::document::{BadTemplate, Node};
 use crate::model::{Declarations, Excerpt, Finding, Kind, Tags};

@@ -3,6 +3,8 @@
 mod cdk;
 mod deployment;
 pub(crate) mod discover;
+mod index;
+mod listing;
 mod pair_lines;
 mod samconfig;
 pub(crate) mod serverless;
@@ -22,6 +24,7 @@ use serde_json::Value;
 use crate::document::file::{self, BadFile};
 
 pub(crate) use deployment::{Deployment, Settings, TemplateFile, WHAT_TO_GIVE};
+pub(crate) use index::TemplateIndex;
 pub(crate) use samconfig::DEFAULT_ENVIRONMENT;
 pub(crate) use tree::TreeLimits;
 
