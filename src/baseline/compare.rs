@@ -23,9 +23,9 @@ impl Baseline {
         };
         let fixed: BTreeSet<_> =
             self.entries.iter().filter(is_fixed).map(|it| &it.problem).collect();
-        let passing_gaps: usize = report.stacks.iter().map(count_passing_gaps).sum();
+        let temporary_gaps = report.unchecked().filter(|gap| gap.is_temporary()).count();
         let mut comparison = BaselineComparison {
-            new: new.len() + passing_gaps,
+            new: new.len() + temporary_gaps,
             known: all.len() - new.len(),
             fixed: fixed.len(),
             ..BaselineComparison::default()
@@ -62,7 +62,7 @@ impl Baseline {
         for mut gap in std::mem::take(gaps) {
             let entries = entry::of_gap(place, &gap);
             let new = entries.iter().filter(|entry| !self.entries.contains(entry)).collect_vec();
-            if new.is_empty() && !entries.is_empty() {
+            if new.is_empty() && !gap.is_temporary() {
                 known.push(gap);
                 continue;
             }
@@ -75,12 +75,6 @@ impl Baseline {
         }
         known
     }
-}
-
-/// The gaps that another run may close. No baseline holds them, so they are always new.
-fn count_passing_gaps(stack: &StackReport) -> usize {
-    let place = Place::of(stack);
-    stack.unchecked.iter().filter(|gap| entry::of_gap(&place, gap).is_empty()).count()
 }
 
 /// A finding on many resources names only a few, which may all be old.

@@ -110,9 +110,9 @@ pub(super) fn of_finding(place: &Place, finding: &Finding) -> Vec<Entry> {
     iproduct!(resources, details).map(|(it, (key, action))| entry(it, key, action)).collect()
 }
 
-/// One for each key, if it has keys. None for a gap that another run may close, such as an outage. It is never known.
+/// One for each key, if it has keys. A temporary gap has no entry, so it is never known.
 pub(super) fn of_gap(place: &Place, gap: &Unchecked) -> Vec<Entry> {
-    if gap.is_retryable() || gap.is_due_to(GapKind::Early) {
+    if gap.is_temporary() {
         return Vec::new();
     }
     let is_broken = gap.check == Check::Stack && gap.is_due_to(GapKind::Invalid);

@@ -134,7 +134,7 @@ pub(crate) fn request(
     let requested_tags = if is_nested_call {
         None
     } else if failure.is_some() {
-        request.stack_tags().map(RequestedTags::These)
+        tags.clone().map(RequestedTags::These)
     } else {
         request.requested_tags(name)
     };

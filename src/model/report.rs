@@ -322,6 +322,11 @@ impl Unchecked {
         Self { check, logical_id, position: None, tag_keys: BTreeSet::new(), gap }
     }
 
+    /// Whether a later run may close it with no change by the user, as after an outage.
+    pub(crate) fn is_temporary(&self) -> bool {
+        self.is_retryable() || self.is_due_to(GapKind::Early)
+    }
+
     pub(crate) fn is_due_to(&self, kind: GapKind) -> bool {
         self.gap.kind == kind
     }

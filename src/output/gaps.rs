@@ -181,9 +181,7 @@ mod tests {
         };
         let mut stack = StackReport::new(stack_id, Vec::new(), Vec::new());
         for &(check, logical_id, kind) in gaps {
-            let logical_id = logical_id.map(str::to_owned);
-            let gap = Gap::new(kind, "why");
-            stack.unchecked.push(Unchecked { logical_id, ..Unchecked::new(check, None, gap) });
+            stack.unchecked.push(Unchecked::new(check, logical_id, Gap::new(kind, "why")));
             stack.is_partly_counted |= check == Check::Stack;
         }
         stack

@@ -23,9 +23,8 @@ pub(crate) fn report(report: &Report) -> String {
 
 fn command(level: &str, title: &str, position: Option<&Position>, message: &str) -> String {
     let mut place = String::new();
-    if let Some(Position { portable_file: file, line, .. }) = position {
-        let file = escaped(file.replace('\\', "/").trim_start_matches("./"));
-        let file = file.replace(':', "%3A").replace(',', "%2C");
+    if let Some(Position { portable_file, line, .. }) = position {
+        let file = escaped(portable_file).replace(':', "%3A").replace(',', "%2C");
         place = format!("file={file},line={},", line.unwrap_or(1));
     }
     format!("::{level} {place}title=tagwarden {title}::{}\n", escaped(message))

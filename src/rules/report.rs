@@ -111,13 +111,14 @@ fn one_for_each_check(all: Vec<Unchecked>) -> Vec<Unchecked> {
     let mut kept = BTreeMap::<_, Unchecked>::new();
     for mut unchecked in all {
         let key = (unchecked.check, unchecked.logical_id.clone());
-        if let Some(mut earlier) = kept.remove(&key) {
-            if urgency(&earlier) >= urgency(&unchecked) {
-                std::mem::swap(&mut earlier, &mut unchecked);
-            }
-            unchecked.tag_keys.extend(earlier.tag_keys);
+        let Some(earlier) = kept.get_mut(&key) else {
+            kept.insert(key, unchecked);
+            continue;
+        };
+        earlier.tag_keys.append(&mut unchecked.tag_keys);
+        if urgency(&unchecked) > urgency(earlier) {
+            earlier.gap = unchecked.gap;
         }
-        kept.insert(key, unchecked);
     }
     kept.into_values().collect()
 }

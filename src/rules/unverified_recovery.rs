@@ -2,14 +2,13 @@
 //! deployment that leaves the resource alone succeeds whatever the deployer may do.
 
 use super::RuleResult;
-use crate::model::{Check, GapKind, Kind, Status};
+use crate::model::{Check, Kind, Status};
 use crate::subject::{ResourceView, StackView};
 
 /// `result` is that of all the rules.
 pub(super) fn postpone(view: &StackView, result: &mut RuleResult) {
     let may_yet_be_answered = result.unchecked.iter().any(|unchecked| {
-        matches!(unchecked.check, Check::Principal | Check::Permission)
-            && (unchecked.is_retryable() || unchecked.is_due_to(GapKind::Early))
+        matches!(unchecked.check, Check::Principal | Check::Permission) && unchecked.is_temporary()
     });
     for resource in &view.resources {
         let logical_id = resource.logical_id;

@@ -131,7 +131,7 @@ fn stack_report(item: &StackItem, filter: &Filter) -> StackReport {
     let findings = matching.cloned().map(Tracked::into_finding).collect();
     let mut gaps = Vec::new();
     if filter.lists_gaps() && !item.is_gone {
-        gaps.extend(item.gaps.iter().map(|(check, gap)| unchecked(*check, gap.clone())));
+        gaps.extend(item.gaps.iter().map(|(check, gap)| Unchecked::new(*check, None, gap.clone())));
     }
     StackReport {
         observed_at: item.checked_at,
@@ -154,9 +154,5 @@ fn closed_account(item: &AccountItem) -> Option<StackReport> {
 }
 
 fn unread_stack(stack_id: Arn, gap: Gap) -> StackReport {
-    StackReport::new(stack_id, Vec::new(), vec![unchecked(Check::Stack, gap)])
-}
-
-fn unchecked(check: Check, gap: Gap) -> Unchecked {
-    Unchecked::new(check, None, gap)
+    StackReport::new(stack_id, Vec::new(), vec![Unchecked::new(Check::Stack, None, gap)])
 }
