@@ -44,7 +44,7 @@ impl<'a> SweepChanges<'a> {
             if is_listed {
                 *self.changes.open.entry(finding.severity).or_default() += 1;
             }
-            if finding.severity < self.least {
+            if !finding.is_worth_an_alert(self.least) {
                 continue;
             }
             if self.has_broken_a_deployment(&tracked) {

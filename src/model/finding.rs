@@ -111,6 +111,11 @@ impl Finding {
         }
     }
 
+    /// `least` is the least severity at which a warning alerts. An incident always does.
+    pub(crate) fn is_worth_an_alert(&self, least: Severity) -> bool {
+        self.severity >= least || self.broke_a_deployment()
+    }
+
     /// Whether this finding reports the fault of `earlier`, under another kind.
     pub(crate) fn continues(&self, earlier: &Self) -> bool {
         if self.logical_id != earlier.logical_id {

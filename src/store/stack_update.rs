@@ -26,8 +26,7 @@ pub(crate) struct Tracking {
 
 impl Tracking {
     fn may_alert(&self, finding: &Finding) -> bool {
-        self.alerts_from
-            .is_some_and(|least| finding.severity >= least || finding.broke_a_deployment())
+        self.alerts_from.is_some_and(|least| finding.is_worth_an_alert(least))
     }
 }
 

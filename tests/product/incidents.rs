@@ -3,6 +3,8 @@
 use crate::support::*;
 
 const BY_OWNER: Setting = ("TAGWARDEN_OWNER_TAG", "owner");
+const TIER_REJECTED: &str =
+    "The tag policy does not allow the specified value for the following tag key: 'tier'.";
 
 /// A stack whose update has just rolled back, because `role` may not tag `Flow`.
 fn rolled_back_stack(aws: &FakeAws, stack: Stack, role: &str) -> Stack {
@@ -210,9 +212,20 @@ fn a_refused_call_reaches_the_owner_of_its_stack_or_of_its_tags() {
 fn an_incident_alerts_below_the_minimum_severity() {
     let (aws, stack) = etl_run_by(admin("release"));
     let function = Function::central(&aws, &[("TAGWARDEN_MIN_SEVERITY", "high")]);
-    let rejection =
-        "The tag policy does not allow the specified value for the following tag key: 'tier'.";
-    let failed = aws.deploy(&stack, Operation::update().failing("Flow", &rolled_back(rejection)));
+    let failed =
+        aws.deploy(&stack, Operation::update().failing("Flow", &rolled_back(TIER_REJECTED)));
     function.deliver(&status_change(&failed));
     assert_eq!(only_alert(&aws).attributes["severity"], "medium");
+}
+
+#[test]
+fn the_digest_names_an_incident_below_the_minimum_severity() {
+    let (aws, stack) = etl_run_by(admin("release"));
+    let function = Function::central(&aws, &[("TAGWARDEN_MIN_SEVERITY", "high")]);
+    function.sweep(&aws);
+    let rejected = Operation::update().at(Utc::now()).failing("Flow", &rolled_back(TIER_REJECTED));
+    function.deliver(&status_change(&aws.deploy(&stack, rejected)));
+    function.sweep(&aws);
+    let [_, digest] = &alerts(&aws)[..] else { panic!("{:#?}", alerts(&aws)) };
+    assert_mentions(&digest.message, &["FAILED OR LOST TAGS", "etl"]);
 }
