@@ -62,7 +62,12 @@ impl Tree<'_> {
             if depth > 0 && !source.template.transforms().is_empty() {
                 limits.admit_template(&source)?;
             }
-            limits.admit_resources(&source, &declarations, &destination.tags)?;
+            limits.admit_resources(
+                &source,
+                &declarations,
+                &destination.tags,
+                &destination.partial_tags,
+            )?;
 
             let mut unexpanded = source.unexpanded.clone();
             let mut children = Vec::new();

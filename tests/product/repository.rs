@@ -372,3 +372,16 @@ fn a_parameter_that_the_parent_leaves_out_is_asked_of_the_parent() {
         Cli::new(&aws).file("root.json", nesting(json!("child.json"))).file("child.json", child);
     assert_mentions(&cli.printed("preflight . --format github", 3), &["in the parent template"]);
 }
+
+#[test]
+fn a_parents_partly_known_tags_count_against_the_limit_of_a_tree() {
+    let tag = |number| json!({"Key": format!("k{number}"), "Value": {"Ref": "AWS::StackName"}});
+    let mut root = nesting(json!("child.json"));
+    root["Resources"]["Child"]["Properties"]["Tags"] = (0..2_000).map(tag).collect();
+    let queue = |number| (format!("Queue{number}"), json!({"Type": "AWS::SQS::Queue"}));
+    let queues: serde_json::Map<_, _> = (0..500).map(queue).collect();
+    let aws = FakeAws::start();
+    let cli =
+        Cli::new(&aws).file("root.json", root).file("child.json", json!({"Resources": queues}));
+    cli.assert_refuses("preflight root.json", &["with their tags"]);
+}

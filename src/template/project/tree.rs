@@ -3,7 +3,7 @@
 use super::deployment::TemplateFile;
 use crate::document::file::BadFile;
 use crate::document::limits::{OutputLimit, TooLarge};
-use crate::model::{Declarations, TagValue, Tags};
+use crate::model::{Declarations, PartialTags, TagValue, Tags};
 
 /// The most nested stacks. CloudFormation's limit on a tree's resources allows no more, so more means a loop.
 const MAX_STACKS: usize = 2_500;
@@ -46,10 +46,12 @@ impl TreeLimits {
         file: &TemplateFile,
         resources: &Declarations,
         stack_tags: &Tags,
+        partial_tags: &PartialTags,
     ) -> Result<(), BadFile> {
         let count = |text: &str| self.output.count(text).map_err(|excess| too_large(file, excess));
         for resource in resources.values() {
-            for (key, value) in stack_tags {
+            let in_part = partial_tags.iter().map(|(key, part)| (key, &part.text));
+            for (key, value) in stack_tags.iter().chain(in_part) {
                 count(key)?;
                 count(value)?;
             }
