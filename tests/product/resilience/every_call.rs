@@ -43,7 +43,7 @@ fn a_prediction_that_comes_true() {
         function.deliver(&status_change(&stack));
         status_change(&aws.deploy(&stack, update_denied(&stack, &role)))
     };
-    survives_every_fault(scene, &["DescribeStackEvents", "PutItem", "Publish"]);
+    survives_every_fault(scene, &["DescribeStackEvents", "GetItem", "PutItem", "Publish"]);
 }
 
 #[test]

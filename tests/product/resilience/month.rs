@@ -146,8 +146,13 @@ impl Month<'_> {
             };
             assert!(messages.iter().any(reaches_owner), "{context}: {}: {messages:#?}", stack.name);
         }
-        // A cause can be first seen on a later day than it came about, and then rise in severity.
-        assert!(messages.len() <= broken.len() + other_occasions + 2, "{context}: {messages:#?}");
+        // One more is for a cause that is first seen on a later day than it came about. A cause
+        // also alerts again when its severity rises.
+        let has_risen = messages.windows(2).any(|pair| {
+            pair[0].subject.contains("] medium:") && pair[1].subject.contains("] high:")
+        });
+        let most = broken.len() + other_occasions + 1 + usize::from(has_risen);
+        assert!(messages.len() <= most, "{context}: {messages:#?}");
         Table(self.aws).age_alerts(TimeDelta::hours(25));
     }
 }
